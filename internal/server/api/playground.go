@@ -39,6 +39,7 @@ type trialRequest struct {
 	Scene    string `json:"scene" jsonschema:"YAML, as in a file of the rules folder."`
 	Events   string `json:"events,omitempty" jsonschema:"JSON Lines or CSV. Without any, the scene is only checked."`
 	Profiles string `json:"profiles,omitempty" jsonschema:"JSON Lines or CSV, with a user in each row."`
+	Tenant   string `json:"tenant,omitempty" jsonschema:"The tenant whose events and profiles these are."`
 }
 
 var _ = define(Operation[trialRequest, playground.Result]{
@@ -51,6 +52,11 @@ func postTrial(c *call) (playground.Result, error) {
 	var trial playground.Trial
 	if err := c.decode(&trial); err != nil {
 		return playground.Result{}, err
+	}
+	if trial.Tenant != "" {
+		if err := c.checkTenant(trial.Tenant); err != nil {
+			return playground.Result{}, err
+		}
 	}
 	result, err := c.playground.Run(c.Context(), c.backend.Project(), trial)
 	switch {

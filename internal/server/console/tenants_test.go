@@ -30,6 +30,11 @@ func TestTheOperatorChoosesATenantAndATenantSeesOnlyItsOwn(t *testing.T) {
 	b.until(`$("select.tenant").value === "globex"`)
 	b.visit("#/dead-letters")
 	b.until(`$("main").innerText.includes("letter-globex") && !$("main").innerText.includes("letter-acme")`)
+	b.visit("#/playground")
+	b.sees("main", "Events of globex")
+	b.paste("scene", `{scene: s, on: order, then: [{reach: thanks, data: {shop: tenant}}]}`)
+	b.press("main button", "Run")
+	b.sees(card("Reach events"), "u2 thanks shop globex")
 	b.press("button", "Log out")
 	b.until(`$("input[name=token]")`)
 

@@ -20,13 +20,14 @@ import (
 var errNoTime = errors.New(`the event has no time; give it one, such as "time": "2026-01-05T10:00:00Z"`)
 
 // read gives the events in order of time, and ties as written, with what they hold.
-func (r *run) read(text string, schema *stream.Schema) (_ []section.Input, found stream.Survey, _ error) {
-	if strings.TrimSpace(text) == "" {
+func (r *run) read(t Trial, schema *stream.Schema) (_ []section.Input, found stream.Survey, _ error) {
+	if strings.TrimSpace(t.Events) == "" {
 		return nil, found, nil
 	}
 	var inputs []section.Input
 	rows := 0
 	decoder := stream.NewDecoder(schema, config.Map{})
+	decoder.SetTenant(t.Tenant)
 	surveyor := stream.NewSurveyor(decoder)
 	visit := func(line int, row []byte, err error) {
 		rows++
@@ -51,7 +52,7 @@ func (r *run) read(text string, schema *stream.Schema) (_ []section.Input, found
 		inputs = append(inputs, in)
 	}
 	known := slices.DeleteFunc(schema.Paths(), func(path string) bool { return path == value.Whole })
-	reader, err := eventfile.NewReader("events", strings.NewReader(text), eventfile.Options{Known: known, Uses: r.project.Uses()})
+	reader, err := eventfile.NewReader("events", strings.NewReader(t.Events), eventfile.Options{Known: known, Uses: r.project.Uses()})
 	for err == nil {
 		var block *eventfile.Block
 		block, err = reader.Next()

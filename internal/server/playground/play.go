@@ -47,6 +47,7 @@ func (r *run) Append(_ *store.Batch, messages []sinks.Message) func() {
 }
 
 func (r *run) trace(note section.Note) {
+	note = note.WithOwnIDs()
 	if note.Key != "" {
 		note.Text = "[" + note.Key + "] " + note.Text
 	}
@@ -60,7 +61,7 @@ func (r *run) fault(note section.Note) {
 	r.Counts.Failures++
 	if !r.failed[note.Scene] {
 		r.failed[note.Scene] = true
-		r.warn(note.Scene, fmt.Sprintf("%s failed for %s: %s", note.Scene, note.User, note.Text))
+		r.warn(note.Scene, fmt.Sprintf("%s failed for %s: %s", note.Scene, note.WithOwnIDs().User, note.Text))
 	}
 }
 
@@ -87,7 +88,7 @@ func (r *run) play(ctx context.Context, t Trial) (err error) {
 		return err
 	}
 	defer core.Close()
-	inputs, found, err := r.read(t.Events, core.Catalog.Schema())
+	inputs, found, err := r.read(t, core.Catalog.Schema())
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (r *run) play(ctx context.Context, t Trial) (err error) {
 	if len(inputs) > 0 {
 		last = inputs[len(inputs)-1].Time
 		core.Catalog.Confine(inputs[0].Time, last)
-		profiles, err := r.loadProfiles(ctx, core, t.Profiles)
+		profiles, err := r.loadProfiles(ctx, core, t)
 		if err != nil {
 			r.Problems = append(r.Problems, Problem{Message: err.Error()})
 			return nil
@@ -123,15 +124,16 @@ func (r *run) play(ctx context.Context, t Trial) (err error) {
 }
 
 // loadProfiles returns the paths that some profile has, or nil if none was pasted.
-func (r *run) loadProfiles(ctx context.Context, core *wiring.Core, text string) (typos.Profiles, error) {
-	if strings.TrimSpace(text) == "" {
+func (r *run) loadProfiles(ctx context.Context, core *wiring.Core, t Trial) (typos.Profiles, error) {
+	if strings.TrimSpace(t.Profiles) == "" {
 		return nil, nil
 	}
 	if err := core.Catalog.CheckMoments(); err != nil {
 		return nil, err
 	}
 	loader := profilefile.NewLoader(r.project, nil)
-	err := loader.Load(ctx, core, "profiles", strings.NewReader(text))
+	loader.Tenant = t.Tenant
+	err := loader.Load(ctx, core, "profiles", strings.NewReader(t.Profiles))
 	for _, warning := range loader.Warnings() {
 		r.Problems = append(r.Problems, Problem{Message: warning, Warning: true})
 	}

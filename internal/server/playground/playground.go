@@ -48,6 +48,8 @@ type Trial struct {
 	Events string `json:"events"`
 	// Profiles is JSON Lines or CSV, with a user in each row.
 	Profiles string `json:"profiles,omitempty"`
+	// Tenant is the one whose events and profiles these are, or empty.
+	Tenant string `json:"tenant,omitempty"`
 }
 
 // Result is what came of a trial. Nothing was run if a problem is more than a warning.

@@ -1,6 +1,6 @@
 // @ts-check
 import { useRef, useState } from "../lib/hooks.js";
-import { call, useTask } from "../api.js";
+import { call, chosenTenant, useTask } from "../api.js";
 import { count, number } from "../format.js";
 import { draft, edit } from "../parts/draft.js";
 import { flow, hasBlocks } from "../parts/flow.js";
@@ -15,7 +15,7 @@ export function PlaygroundPage() {
   const task = useTask();
   const run = () => task.run(async () => {
     setTrial(null);
-    setTrial(await call("POST", "v1/playground", draft));
+    setTrial(await call("POST", "v1/playground", { ...draft, tenant: chosenTenant }));
   });
   const shortcut = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
@@ -32,7 +32,7 @@ export function PlaygroundPage() {
     ${heading("Playground", "Check a scene, and run it on events in virtual time. Nothing live is touched.", html`
       <span><kbd>Ctrl</kbd> <kbd>Enter</kbd></span>
       <button class="primary" onClick=${run} aria-busy=${task.busy}>${icon("play")}Run</button>`)}
-    <div class="columns">${editor("scene", "Scene", "YAML")}${editor("events", "Events", "JSON Lines or CSV. Not kept over a reload")}</div>
+    <div class="columns">${editor("scene", "Scene", "YAML")}${editor("events", chosenTenant ? `Events of ${chosenTenant}` : "Events", "JSON Lines or CSV. Not kept over a reload")}</div>
     <details open=${draft.profiles !== ""}>
       <summary>Profiles, for a scene that reads them or is on a cron or a date</summary>
       ${editor("profiles", "Profiles", "JSON Lines, or CSV with a user column")}
