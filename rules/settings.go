@@ -13,11 +13,9 @@ type Settings struct {
 	Events   map[string]config.Event
 	// Holdout is the share of users in the global holdout.
 	Holdout float64
-	// HasPublicKeys changes the ids by which visitors are known.
-	HasPublicKeys bool
 }
 
 // forDecoding is the part of them that says how events are decoded.
 func (s *Settings) forDecoding() config.Decoding {
-	return config.Decoding{Timezone: s.Timezone, DateOrder: s.Stream.DateOrder, Events: s.Events, HasPublicKeys: s.HasPublicKeys}
+	return config.Decoding{Timezone: s.Timezone, DateOrder: s.Stream.DateOrder, Events: s.Events}
 }

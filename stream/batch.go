@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"beckon/internal/base/wire"
 )
 
@@ -61,7 +59,7 @@ func (b *Batch) Recycle() {
 
 // Add copies in an event.
 func (b *Batch) Add(event *Event, placed Placement) {
-	entry := Entry{Time: event.Time, Placement: placed, userHash: xxhash.Sum64String(event.User), schema: event.schema}
+	entry := Entry{Time: event.Time, Placement: placed, userHash: hashOfID(event.User), schema: event.schema}
 	entry.start = uint32(len(b.data))
 	b.data = packRoute(b.data, event.Route, event.Anonymous)
 	addParts(b, entry, event.Type, event.User, event.ID, string(event.Fields), event.text)

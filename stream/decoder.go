@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cespare/xxhash/v2"
-
 	"beckon/internal/base/jsonscan"
 	"beckon/internal/base/value"
 	"beckon/internal/base/wire"
@@ -58,8 +56,6 @@ type Decoder struct {
 	lastType   []byte
 	lastFields []slottedField
 
-	// prefixed is the memory of an anonymous id that has been given PublicPrefix.
-	prefixed []byte
 	// qualified is the memory of the ids that have been qualified.
 	qualified []byte
 	packed    []byte
@@ -125,7 +121,6 @@ func (d *Decoder) Read(text []byte) (err error) {
 	if err := d.readUser(); err != nil {
 		return err
 	}
-	d.prefixVisitor()
 	d.qualify()
 	d.time, err = d.readTime()
 	if err != nil {
@@ -165,7 +160,7 @@ func (d *Decoder) Type() []byte { return d.eventType }
 
 // AddTo adds the event just read to a batch.
 func (d *Decoder) AddTo(batch *Batch, placed Placement) {
-	entry := Entry{Time: d.time, Placement: placed, userHash: xxhash.Sum64(d.user), schema: d.schema.checksum}
+	entry := Entry{Time: d.time, Placement: placed, userHash: d.userHash(), schema: d.schema.checksum}
 	entry.start = uint32(len(batch.data))
 	batch.data = packRoute(batch.data, AsSent, d.anonymous)
 	addParts(batch, entry, d.eventType, d.user, d.id, d.fields, d.text)
@@ -214,7 +209,7 @@ func (d *Decoder) Append(dst, text []byte, defaultTime int64) ([]byte, int64, er
 }
 
 // KeyGroup is that of the user of the event just read, among n.
-func (d *Decoder) KeyGroup(n int) int { return int(xxhash.Sum64(d.user) % uint64(n)) }
+func (d *Decoder) KeyGroup(n int) int { return int(d.userHash() % uint64(n)) }
 
 // Refresh reads the event's fields again if they were chosen by another schema.
 func (d *Decoder) Refresh(event *Event) {

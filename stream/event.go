@@ -13,8 +13,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"beckon/internal/base/value"
 	"beckon/internal/base/wire"
 )
@@ -117,4 +115,4 @@ func (e *Event) Keep() Event {
 }
 
 // KeyGroup maps a user to one of n key groups. Stored keys depend on it.
-func KeyGroup(user string, n int) int { return int(xxhash.Sum64String(user) % uint64(n)) }
+func KeyGroup(user string, n int) int { return int(hashOfID(user) % uint64(n)) }

@@ -20,8 +20,6 @@ type Schema struct {
 	// about has the field of each type that is about a thing.
 	about map[string]string
 	times timetext.Reader
-	// hasPublicKeys says that some anonymous ids need PublicPrefix.
-	hasPublicKeys bool
 	// checksum is stored with a waiting event, to tell whether its fields are still
 	// the ones that are read.
 	checksum uint32
@@ -39,8 +37,6 @@ func NewSchema(reads map[string][]string, settings config.Decoding) *Schema {
 		types: map[string][]field{},
 		about: config.About(settings.Events),
 		times: timetext.Reader{Zone: settings.Timezone, Order: settings.DateOrder},
-
-		hasPublicKeys: settings.HasPublicKeys,
 	}
 	for eventType := range reads {
 		s.types[eventType] = nil

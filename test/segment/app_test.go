@@ -47,7 +47,7 @@ func TestKotlin(t *testing.T) {
 		}
 		r.Pass(time.Minute)
 		reach := r.Reach()
-		if !strings.HasPrefix(reach.User, "anon:") {
+		if !strings.HasPrefix(reach.User, "beckon.anon:") {
 			t.Errorf("got %+v", reach)
 		}
 		seen[reach.Data["sku"]] = true

@@ -51,7 +51,7 @@ func TestTheBrowser(t *testing.T) {
 
 	// Neither a link nor a page can say who the visitor is.
 	b.open(site.URL + "/?ajs_uid=ann&ajs_aid=chosen-by-whoever-made-the-link")
-	visitor := "anon:" + b.run(`await analytics.page({ sku: "guest" }); return (await analytics.user()).anonymousId();`)
+	visitor := "beckon.anon:" + b.run(`await analytics.page({ sku: "guest" }); return (await analytics.user()).anonymousId();`)
 	if strings.Contains(visitor, "chosen") {
 		t.Errorf("a link chose the id %s", visitor)
 	}

@@ -10,7 +10,13 @@ import (
 	"beckon/internal/model/apitypes"
 	"beckon/internal/send/delivery"
 	"beckon/internal/send/provider"
+	"beckon/stream"
 	"beckon/test/kit/testkit"
+)
+
+const (
+	plainGuest  = "5f0c1d7e-93b4-4a61-b2de-7c18a0e4f9d3"
+	publicGuest = stream.PublicPrefix + plainGuest
 )
 
 // guestDid is did for an event that has only an anonymous id.
@@ -179,6 +185,18 @@ func TestAMessageWaitsForALinkOrAVisitorsOrderThatIsStillHeld(t *testing.T) {
 		"the buyer signs in": {
 			func(r *rig) { r.did("ann", "cart", `"basket":1`); r.guestDid("v1", "order", `"basket":1`) },
 			func(r *rig) { r.post("ann", "login", `"anonymousId":"v1"`) },
+		},
+		"a linked visitor orders on the page": {
+			func(r *rig) { r.signIn(plainGuest, "ann"); r.did("ann", "cart", `"basket":1`) },
+			func(r *rig) { r.post(publicGuest, "order", `"anonymousId":"`+publicGuest+`"`, `"basket":1`) },
+		},
+		"the page signs a server's guest in": {
+			func(r *rig) { r.guestDid(plainGuest, "cart", `"basket":1`); r.did("ann", "order", `"basket":1`) },
+			func(r *rig) { r.post("ann", "login", `"anonymousId":"`+publicGuest+`"`) },
+		},
+		"the server signs a page's guest in": {
+			func(r *rig) { r.guestDid(publicGuest, "cart", `"basket":1`); r.did("ann", "order", `"basket":1`) },
+			func(r *rig) { r.post("ann", "login", `"anonymousId":"`+plainGuest+`"`) },
 		},
 		"a linked visitor orders": {
 			func(r *rig) { r.signIn("v1", "ann"); r.did("ann", "cart", `"basket":1`) },

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"github.com/cespare/xxhash/v2"
-
 	"beckon/internal/core/section"
 	"beckon/stream"
 )
@@ -92,7 +90,7 @@ func (t *Intake) listFor(head stream.Head, keyGroup int, time int64, placed *str
 		Event:     stream.Event{Type: stream.LinkType, User: view(head.User), Anonymous: view(head.Anonymous), Time: time},
 		Placement: *placed,
 	}
-	links := t.visitors.of(int(xxhash.Sum64(head.Anonymous) % KeyGroups))
+	links := t.visitors.of(stream.KeyGroup(link.Anonymous, KeyGroups))
 	*links = link.Append(*links)
 	return users.of(keyGroup)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -161,6 +162,10 @@ func (w *worker) takeVisitor(u *user, in *section.Input) bool {
 func (w *worker) noteVisitor(u *user, in *section.Input) {
 	w.Fail(u.links.unpack())
 	link := u.links.find(in.Anonymous)
+	// A signed call has the public id, even if the link is its plain id's.
+	if plain := stream.PlainID(in.Anonymous); plain != in.Anonymous && in.Route == stream.AsSent {
+		link = cmp.Or(u.links.find(plain), link)
+	}
 	switch {
 	case in.Route == stream.RefusedShared && (link == nil || link.Outcome != RefusedShared):
 		w.setLink(u, in, RefusedShared)

@@ -29,6 +29,10 @@ type marks struct {
 	// knownAt is when it last mattered.
 	known, dated bool
 	knownAt      int64
+
+	// confirmed says that a trusted source has sent the id as an anonymous one, and that its
+	// public id has joined it. This mark keeps no record alive.
+	confirmed bool
 }
 
 func (m *marks) noteKnown(at int64) {
@@ -53,6 +57,7 @@ func (m *marks) lapse(at, visitorsSince int64) {
 	if m.known && m.knownAt+markLife <= at {
 		m.known = false
 		m.dated = false
+		m.confirmed = false // it has been a user's since
 	}
 	if m.used+markLife <= at {
 		m.linkedTo = ""
@@ -115,6 +120,7 @@ const (
 	hasLinks
 	hasRefusal
 	hasWaits
+	isConfirmed
 )
 
 func flagIf(set bool, flag uint64) uint64 {
@@ -129,7 +135,7 @@ func (u *user) appendMarks(dst []byte) []byte {
 	m := &u.marks
 	dst = wire.Uint(dst, flagIf(u.parking != nil, isParked)|flagIf(m.known, isKnown)|flagIf(m.dated, isDated)|
 		flagIf(m.linkedTo != "", isLinked)|flagIf(m.shared, isShared)|flagIf(!u.links.empty(), hasLinks)|
-		flagIf(m.refused != "", hasRefusal)|flagIf(u.storesWaits(), hasWaits))
+		flagIf(m.refused != "", hasRefusal)|flagIf(u.storesWaits(), hasWaits)|flagIf(m.confirmed, isConfirmed))
 	if m.dated {
 		dst = wire.Int(dst, m.knownAt)
 	}
@@ -155,7 +161,7 @@ func (u *user) appendMarks(dst []byte) []byte {
 func (u *user) readMarks(r *wire.Reader) (parked bool) {
 	flags := r.Uint()
 	m := &u.marks
-	*m = marks{known: flags&isKnown != 0, dated: flags&isDated != 0, shared: flags&isShared != 0}
+	*m = marks{known: flags&isKnown != 0, dated: flags&isDated != 0, shared: flags&isShared != 0, confirmed: flags&isConfirmed != 0}
 	if m.dated {
 		m.knownAt = r.Int()
 	}

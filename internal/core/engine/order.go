@@ -8,12 +8,13 @@ import (
 	"beckon/internal/base/numbering"
 	"beckon/internal/base/wire"
 	"beckon/internal/core/section"
+	"beckon/stream"
 )
 
 // orderedEvents are packed events in the order in which a worker takes them: user by
 // user, and each user's by release. A user is then opened once for all of them.
 type orderedEvents struct {
-	// ofVisitors says that the events go by their anonymous ids.
+	// ofVisitors says that the events go by their anonymous ids, with a public id's among its plain one's.
 	ofVisitors bool
 	packed     string
 	// last says of each event whether it is its user's last.
@@ -92,7 +93,7 @@ func (o *orderer) read(packed string, ofVisitors bool) (earliest int64) {
 		}
 		id := in.User
 		if ofVisitors {
-			id = in.Anonymous
+			id = stream.PlainID(in.Anonymous)
 		}
 		number, isNew := o.ids.Number(id)
 		if isNew {

@@ -66,7 +66,7 @@ func (w *worker) queueVisitors(intake *Intake, g *keyGroup) {
 	var marks []byte
 	for _, packed := range []string{g.untaken.events.packed, view(intake.users.keyGroups[g.number])} {
 		eachInput(packed, func(in *section.Input) {
-			if w.orderer.ids.Has(in.User) {
+			if w.orderer.ids.Has(stream.PlainID(in.User)) {
 				marks = appendKnownMark(marks, in)
 			}
 		})
@@ -90,13 +90,25 @@ func view(packed []byte) string { return unsafe.String(unsafe.SliceData(packed),
 func (w *worker) visitVisitor(g *keyGroup, before int64) error {
 	in := &w.input
 	last := g.visitors.next(in, w.engine.schema)
-	u, err := w.open(g, in.Anonymous)
+	u, err := w.open(g, stream.PlainID(in.Anonymous))
 	if err != nil {
 		return err
 	}
+	paired := stream.HasPair(u.id)
 	blocked := false
 	for {
-		blocked = blocked || !w.route(u, in, min(before, in.Release))
+		routed := false
+		switch {
+		case blocked:
+		case paired:
+			u, routed, err = w.routePaired(u, in, min(before, in.Release))
+		default:
+			routed = w.route(u, in, min(before, in.Release))
+		}
+		if err != nil {
+			return err
+		}
+		blocked = !routed
 		if blocked {
 			w.blocked = in.Append(w.blocked)
 		}
@@ -126,10 +138,7 @@ func (w *worker) route(u *user, in *section.Input, before int64) bool {
 	// An event with both ids goes straight to its user, and only its link comes here.
 	switch v {
 	case ownEvent:
-		if u.parking != nil || !w.take(u, in) {
-			w.park(u, in, before)
-		}
-		w.settle(u)
+		w.takeOwn(u, in, before)
 	case knownEvent:
 		w.handOn(in, stream.FromVisitor, u.id)
 	case linkedEvent:
@@ -154,6 +163,14 @@ func (w *worker) route(u *user, in *section.Input, before int64) bool {
 	}
 	u.marks.follow(v, in)
 	return true
+}
+
+// takeOwn has a visitor take an input, or queues it behind their lookup.
+func (w *worker) takeOwn(u *user, in *section.Input, before int64) {
+	if u.parking != nil || !w.take(u, in) {
+		w.park(u, in, before)
+	}
+	w.settle(u)
 }
 
 // withState wakes a visitor up to a time, and then changes their state. It reports false

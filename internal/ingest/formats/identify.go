@@ -56,7 +56,7 @@ func segmentIdentify(message, context object) (Item, error) {
 	item := Item{User: user, Traits: traits, Identify: call}
 	userID := textOf(message.firstID("userId"))
 	call.Anonymous = userID == "" || userID == textOf(message.firstID("anonymousId"))
-	if !call.Anonymous {
+	if !call.Anonymous || stream.HasPair(user) {
 		item.Link = linkOf(message, "anonymousId")
 	}
 	return item, nil
@@ -70,7 +70,8 @@ func segmentAlias(message object) (Item, error) {
 }
 
 // linkOf makes the event that links a call's user to the visitor under the first of some
-// keys. If there is no visitor, it only makes the user known.
+// keys. If there is no visitor, it only makes the user known. If there is no user, it only
+// confirms the visitor.
 func linkOf(message object, visitorKeys ...string) []byte {
 	link := object{"type": quote(stream.LinkType), "user": message.firstID("userId"), "anonymousId": message.firstID(visitorKeys...)}
 	if at := callTime(message); at > 0 {

@@ -47,12 +47,12 @@ func publicItem(t *testing.T, key *config.PublicKey, keys string) Item {
 }
 
 func TestWhoseAPublicEventIs(t *testing.T) {
-	const visitors = `{"anonymousId":"anon:0123456789abcdef","type":"view","user":"anon:0123456789abcdef"}`
+	const visitors = `{"anonymousId":"beckon.anon:0123456789abcdef","type":"view","user":"beckon.anon:0123456789abcdef"}`
 	for _, c := range []struct{ keys, want, unsigned string }{
 		{ofVisitor, visitors, ""},
 		{ofVisitor + `,"user":"ann"`, visitors, ""},
 		{ofVisitor + `,"userId":"ann"`, visitors, "no context.userSignature"},
-		{signedAs("ann", annsSignature), `{"anonymousId":"anon:0123456789abcdef","type":"view","user":"ann"}`, ""},
+		{signedAs("ann", annsSignature), `{"anonymousId":"beckon.anon:0123456789abcdef","type":"view","user":"ann"}`, ""},
 		{signedAs("bob", annsSignature), visitors, "not that of this user"},
 		{signedAs("ann", "1800000061"+annsSignature[10:]), visitors, "not that of this user"},
 		{signedAs("ann", "1800000060."), visitors, "not that of this user"},
@@ -61,7 +61,7 @@ func TestWhoseAPublicEventIs(t *testing.T) {
 		{signedAs("ann", millisecondSignature), visitors, "90 days"},
 		{
 			ofVisitor + `,"properties":{"user":"ann","type":"order","anonymousId":"ann"}`,
-			`{"anonymousId":"anon:0123456789abcdef","properties":{"anonymousId":"ann","type":"order","user":"ann"},"type":"view","user":"anon:0123456789abcdef"}`, "",
+			`{"anonymousId":"beckon.anon:0123456789abcdef","properties":{"anonymousId":"ann","type":"order","user":"ann"},"type":"view","user":"beckon.anon:0123456789abcdef"}`, "",
 		},
 	} {
 		item := publicItem(t, siteKey(), `"type":"track","event":"view",`+c.keys)
@@ -96,7 +96,7 @@ func TestPublicCallsThatAreRejected(t *testing.T) {
 }
 
 func TestASignedUserLinksOnlyTheirOwnVisitorAndSetsOnlyListedTraits(t *testing.T) {
-	const link = `{"anonymousId":"anon:0123456789abcdef","type":"beckon.link","user":"ann"}`
+	const link = `{"anonymousId":"beckon.anon:0123456789abcdef","type":"beckon.link","user":"ann"}`
 	identify := `"type":"identify","userId":"ann","traits":{"name":"Ann","tier":"gold"},` + ofVisitor +
 		`,"context":{"traits":{"email":"a@example.com"},"timezone":"Europe/Paris","locale":"de","userSignature":"` + annsSignature + `"}`
 	for _, keys := range []string{identify, `"type":"alias","previousId":"bob",` + signedAs("ann", annsSignature)} {

@@ -64,8 +64,6 @@ func (s scope) allows(token *config.Token) bool {
 func followAccess(p *project.Project) *followed[config.Access] {
 	// The closure must not keep the project, with its lookup files, after a reload.
 	path, unused := p.ConfigPath(), p.Files.Unused
-	// The first public key waits for a restart, since it changes how every source names visitors.
-	takesPublicKeys := p.Settings.Decoding().HasPublicKeys
 	return &followed[config.Access]{
 		what: "tokens and hosts", paths: []string{path}, value: p.Settings.Access,
 		read: func(current config.Access) (config.Access, error) {
@@ -77,9 +75,7 @@ func followAccess(p *project.Project) *followed[config.Access] {
 				return current, errors.New("removing the last token would let everyone in; restart Beckon if that is meant")
 			}
 			current.Tokens = edited.Access.Tokens
-			if takesPublicKeys {
-				current.PublicKeys = edited.Access.PublicKeys
-			}
+			current.PublicKeys = edited.Access.PublicKeys
 			current.Hosts = edited.Access.Hosts
 			return current, nil
 		},

@@ -14,6 +14,7 @@ import (
 	"beckon/internal/model/apitypes"
 	"beckon/internal/server/node"
 	"beckon/internal/server/task"
+	"beckon/stream"
 )
 
 // visitorsAtOnce bounds the visitors that one erasure erases side by side.
@@ -93,13 +94,27 @@ var redactPauses = task.Define(task.Task[[]string, None]{
 	},
 })
 
+// visitorsOf lists a user's visitors, with their public ids and the user's own.
 func visitorsOf(ctx context.Context, backend Backend, user string) ([]string, error) {
 	listed, err := listVisitors.Do(ctx, backend, user)
-	if err != nil || !listed.Partial {
-		return listed.IDs, err
+	if err != nil {
+		return nil, err
 	}
-	found, err := searchVisitors.Do(ctx, backend, user)
-	return slices.Compact(slices.Sorted(slices.Values(append(found, listed.IDs...)))), err
+	ids := listed.IDs
+	if listed.Partial {
+		found, err := searchVisitors.Do(ctx, backend, user)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, found...)
+	}
+	for _, id := range slices.Concat(ids, []string{user}) {
+		if stream.HasPair(id) {
+			ids = append(ids, stream.PairedID(id))
+		}
+	}
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == user }), nil
 }
 
 var searchVisitors = task.Define(task.Task[string, []string]{

@@ -87,7 +87,7 @@ func TestAStrangerCannotActAsAUserOrLeaveDeadLetters(t *testing.T) {
 		7]`, "USER", user)
 	expect(t, askWith(routes, "POST /v1/segment", calls, bearer("site-key")), 200, `"accepted":1,`)
 	r.Pass(time.Minute)
-	if reach := r.Reach(); reach.User != "anon:"+user || reach.Data["tier"] != nil {
+	if reach := r.Reach(); reach.User != "beckon.anon:"+user || reach.Data["tier"] != nil {
 		t.Errorf("got %+v", reach)
 	}
 	expect(t, askWith(routes, "GET /v1/users/"+user, "", admin), 200, `{"tier":"gold"}`)
@@ -113,12 +113,13 @@ func TestAServerAndAPageNameTheSameVisitor(t *testing.T) {
 	}{
 		"a guest's order":     {"POST /v1/track", `{"event":"order","anonymousId":"GUEST"}`, "", nil},
 		"a plain event":       {"POST /v1/events", `{"type":"order","anonymousId":"GUEST"}`, "", nil},
-		"a prefixed id":       {"POST /v1/track", `{"event":"order","anonymousId":"anon:GUEST"}`, "", nil},
+		"a prefixed id":       {"POST /v1/track", `{"event":"order","anonymousId":"beckon.anon:GUEST"}`, "", nil},
 		"a user's order":      {"POST /v1/track", `{"event":"order","userId":"ann","anonymousId":"GUEST"}`, "", nil},
 		"a sign-in":           {"POST /v1/identify", `{"userId":"ann","anonymousId":"GUEST"}`, "ann", nil},
 		"an alias":            {"POST /v1/alias", `{"userId":"ann","previousId":"GUEST"}`, "ann", nil},
-		"a guest's traits":    {"POST /v1/identify", `{"anonymousId":"GUEST","traits":{"tier":"gold"}}`, "anon:" + guest, "gold"},
-		"a user with that id": {"POST /v1/track", `{"event":"order","userId":"GUEST"}`, "anon:" + guest, nil},
+		"a guest's traits":    {"POST /v1/identify", `{"anonymousId":"GUEST","traits":{"tier":"gold"}}`, guest, "gold"},
+		"an erasure":          {"DELETE /v1/users/" + guest, "", "", nil},
+		"a user with that id": {"POST /v1/track", `{"event":"order","userId":"GUEST"}`, "beckon.anon:" + guest, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := nodetest.New(t, map[string]string{"beckon.yaml": withPublicKeys, "rules.d/s.yaml": cart})
@@ -126,11 +127,11 @@ func TestAServerAndAPageNameTheSameVisitor(t *testing.T) {
 			admin := bearer(secretOf("admin"))
 			expect(t, askWith(routes, "POST /v1/t", `{"event":"view","anonymousId":"`+guest+`"}`, bearer("site-key")), 200, `"accepted":1`)
 			r.Pass(time.Minute)
-			if answer := askWith(routes, c.line, strings.ReplaceAll(c.body, "GUEST", guest), admin); !strings.Contains(answer.Body.String(), `"accepted":1`) {
+			if answer := askWith(routes, c.line, strings.ReplaceAll(c.body, "GUEST", guest), admin); answer.Code != 204 && !strings.Contains(answer.Body.String(), `"accepted":1`) {
 				t.Fatalf("got %s", answer.Body)
 			}
 			r.Pass(30 * time.Minute)
-			// This later cart is the first to be reminded only if the guest's is not. Its id can be guessed, so it gets no prefix.
+			// This later cart is the first to be reminded only if the guest's is not.
 			const later = "guest@example.com"
 			expect(t, askWith(routes, "POST /v1/t", `{"event":"view","anonymousId":"`+later+`"}`, admin), 200, `"accepted":1`)
 			r.Pass(50 * time.Minute)
@@ -144,13 +145,37 @@ func TestAServerAndAPageNameTheSameVisitor(t *testing.T) {
 	}
 }
 
-func TestTheFirstPublicKeyWaitsForARestart(t *testing.T) {
-	r := rig(t, tokensFor("admin"))
-	routes := Handler(r.Node)
-	r.Write("beckon.yaml", withPublicKeys)
-	expect(t, askWith(routes, "POST /v1/t", guestsView, bearer("site-key")), 401, "")
-	r.Restart()
-	expect(t, askWith(Handler(r.Node), "POST /v1/t", guestsView, bearer("site-key")), 200, `"accepted":1`)
+func TestAddingOrRemovingAPublicKeyChangesNothingForGuests(t *testing.T) {
+	const (
+		guest = "5f0c1d7e-93b4-4a61-b2de-7c18a0e4f9d3"
+		idle  = "7d9f1c52-0b6e-4a38-9c47-e2a5b8d31f60"
+		cart  = "scene: s\non: view\nunless: order\nthen:\n  - wait: 1h\n  - reach: r\n"
+	)
+	without := tokensFor("admin")
+	with := without + "  public_keys: [{name: site, key: site-key, events: [view, order]}]\n"
+	server := secretOf("admin")
+	for name, c := range map[string]struct{ before, viewKey, after, orderKey string }{
+		"added, and the server has the order": {without, server, with, server},
+		"added, and the page has the order":   {without, server, with, "site-key"},
+		"removed":                             {with, "site-key", without, server},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := nodetest.New(t, map[string]string{"beckon.yaml": c.before, "rules.d/s.yaml": cart})
+			routes := Handler(r.Node)
+			send := func(event, visitor, key string) {
+				expect(t, askWith(routes, "POST /v1/t", `{"event":"`+event+`","anonymousId":"`+visitor+`"}`, bearer(key)), 200, `"accepted":1`)
+				r.Pass(time.Minute)
+			}
+			send("view", guest, c.viewKey)
+			send("view", idle, server)
+			r.Write("beckon.yaml", c.after)
+			send("order", guest, c.orderKey)
+			r.Pass(time.Hour)
+			if reach := r.Reach(); reach.User != idle {
+				t.Errorf("the first to be reminded is %s", reach.User)
+			}
+		})
+	}
 }
 
 func TestAPublicKeySendsForItsTenant(t *testing.T) {
@@ -158,7 +183,7 @@ func TestAPublicKeySendsForItsTenant(t *testing.T) {
 	routes := Handler(r.Node)
 	expect(t, askWith(routes, "POST /v1/t", guestsView, bearer("app-key")), 200, `"accepted":1`)
 	r.Pass(time.Minute)
-	const visitor = "anon:0123456789abcdef"
+	const visitor = "beckon.anon:0123456789abcdef"
 	if !r.Why(tenant.Qualify("acme", visitor)).Known || r.Why(visitor).Known {
 		t.Error("the visitor is not the tenant's alone")
 	}

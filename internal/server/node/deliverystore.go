@@ -51,7 +51,7 @@ func (d deliveryStore) Claim(ctx context.Context, claims []dispatch.Claim, also 
 			})
 			unsure := behind || u.Parked() > 0 || d.core.Catalog.MightWithdraw(u.Read(wiring.SceneSection), untaken)
 			unsure = unsure || unanswered
-			unsure = unsure || (e.VisitorsSince() != section.Never && linkAwaited(u, users[i], held()[users[i]]))
+			unsure = unsure || (e.VisitorsSince() != section.Never && linkAwaited(u, users[i], held()))
 			if request, query := changeAccount(u).Claim(c.Entry.Delivery, c.Entry.Number, c.Provider, unsure); request != nil {
 				attempts[i] = &dispatch.Attempt{Request: *request, Query: query}
 			}

@@ -86,11 +86,8 @@ func ReadRequest(from *source.Source, items []formats.Item, admit func(*section.
 	return r
 }
 
-// identify takes an identify or alias call. It gives a visitor's item the id that their events get.
+// identify takes an identify or alias call.
 func (r *Request) identify(index int, item *formats.Item, d *source.Decoder) error {
-	if item.Identify != nil && item.Identify.Anonymous {
-		item.User = d.VisitorID(item.User)
-	}
 	if item.Traits != nil {
 		if err := CheckUser(item.QualifiedUser()); err != nil {
 			return err

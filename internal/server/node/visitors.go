@@ -123,7 +123,8 @@ func (n *Node) Disown(ctx context.Context, visitor, user string) (erase bool, _ 
 	return onLoop(ctx, n, func(e *engine.Engine) (erase bool, err error) {
 		err = e.With(visitor, func(u engine.User) error {
 			marks := u.Marks()
-			erase = !marks.Shared && !marks.Known && (marks.LinkedTo == "" || marks.LinkedTo == user)
+			isOthers := !slices.Contains([]string{"", user, stream.PlainID(visitor)}, marks.LinkedTo)
+			erase = !marks.Shared && !marks.Known && !isOthers
 			if !erase {
 				changeAccount(u).ForgetMovesTo(user)
 				u.Unlink(user)
@@ -160,9 +161,12 @@ func linkedVisitors(e *engine.Engine, users []string) ([][]string, error) {
 	err := e.WithEach(users, func(i int, u engine.User) error {
 		for _, link := range u.Links() {
 			if link.Outcome == engine.Merged || link.Outcome == engine.Dropped {
-				visitors[i] = append(visitors[i], link.Visitor)
+				visitors[i] = append(visitors[i], link.Visitor, stream.PairedID(link.Visitor))
 			}
 		}
+		visitors[i] = append(visitors[i], u.PairedID())
+		slices.Sort(visitors[i])
+		visitors[i] = slices.DeleteFunc(slices.Compact(visitors[i]), func(id string) bool { return id == "" || id == users[i] })
 		return nil
 	})
 	return visitors, err
@@ -170,14 +174,20 @@ func linkedVisitors(e *engine.Engine, users []string) ([][]string, error) {
 
 // linkAwaited reports whether one of an id's events that wait for the clock may link it to
 // another, whose history could then withdraw a message.
-func linkAwaited(u engine.User, id string, buffered []*stream.Event) bool {
-	return slices.ContainsFunc(buffered, func(event *stream.Event) bool {
+func linkAwaited(u engine.User, id string, buffered map[string][]*stream.Event) bool {
+	events := buffered[id]
+	paired := u.PairedID()
+	if paired != "" {
+		events = slices.Concat(events, buffered[paired])
+	}
+	return slices.ContainsFunc(events, func(event *stream.Event) bool {
 		if event.Anonymous == "" || event.Anonymous == event.User {
 			return false
 		}
-		if event.Anonymous == id {
+		if event.Anonymous == id || event.Anonymous == paired {
 			return !u.Marks().Known
 		}
-		return !slices.ContainsFunc(u.Links(), func(link engine.Link) bool { return link.Visitor == event.Anonymous })
+		plain := stream.PlainID(event.Anonymous)
+		return !slices.ContainsFunc(u.Links(), func(link engine.Link) bool { return link.Visitor == event.Anonymous || link.Visitor == plain })
 	})
 }

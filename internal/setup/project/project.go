@@ -119,9 +119,7 @@ func (p *Project) reloadConfig() diag.List {
 	}
 	// The HTTP server reloads tokens, public keys and hosts by itself, so they need no restart.
 	edited.Access.Tokens = p.Settings.Access.Tokens
-	if p.Settings.Decoding().HasPublicKeys { // the first one does need a restart
-		edited.Access.PublicKeys = p.Settings.Access.PublicKeys
-	}
+	edited.Access.PublicKeys = p.Settings.Access.PublicKeys
 	edited.Access.Hosts = p.Settings.Access.Hosts
 	changed := config.Changed(p.Settings, edited)
 	if changed != nil && problems.Err() == nil {
@@ -166,8 +164,5 @@ func exists(path string) bool {
 // SceneSettings are the settings that scenes depend on.
 func (p *Project) SceneSettings() rules.Settings {
 	s := &p.Settings
-	return rules.Settings{
-		Timezone: s.Timezone, Stream: s.Stream, Events: s.Events, Holdout: s.Policy.HoldoutShare(),
-		HasPublicKeys: s.Decoding().HasPublicKeys,
-	}
+	return rules.Settings{Timezone: s.Timezone, Stream: s.Stream, Events: s.Events, Holdout: s.Policy.HoldoutShare()}
 }

@@ -41,9 +41,6 @@ func (r *reader) takeIdentify(item formats.Item, result *decoded) error {
 	if !r.in.covers(at) || len(item.Traits)+len(item.Identify.Context) == 0 {
 		return nil
 	}
-	if item.Identify.Anonymous {
-		item.User = r.calls.VisitorID(item.User)
-	}
 	call := identifyCall{User: tenant.Qualify(r.in.Tenant, item.User), ID: item.Identify.ID, Anonymous: item.Identify.Anonymous}
 	call.Traits, _ = json.Marshal(item.Traits) // all were read from JSON
 	call.Context, _ = json.Marshal(item.Identify.Context)
