@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"beckon/internal/core/counts"
+	"beckon/internal/model/profile"
 	"beckon/test/kit/kafkatest"
+	"beckon/test/kit/testkit"
 )
 
 // undated is an event that takes its arrival as its time.
@@ -46,6 +48,47 @@ func TestClockRecoversFromAJumpAndDecidesNoWaitEarly(t *testing.T) {
 		r.want("cat remind 35m0s", "dan remind 36m0s")
 		r.wantCount(counts.Events, "", counts.Late, 0)
 		r.wantCount(counts.Runs, "", "", 0)
+	})
+}
+
+// inEachShortStepBack sets the time back by less than the clock follows: under a node
+// that goes on, and under one that then loses its power and starts again at once.
+func inEachShortStepBack(t *testing.T, test func(t *testing.T, stepBack func(r *rig, wall time.Duration))) {
+	t.Run("running", func(t *testing.T) { test(t, (*rig).at) })
+	t.Run("restarted", func(t *testing.T) {
+		test(t, func(r *rig, wall time.Duration) {
+			r.cutPower()
+			r.set(wall)
+			r.start()
+		})
+	})
+}
+
+func TestAPaymentAfterAShortStepBackStillFollowsItsOrder(t *testing.T) {
+	inEachShortStepBack(t, func(t *testing.T, stepBack func(*rig, time.Duration)) {
+		r := started(t, "", unpaid)
+		r.send(minute, undated("ann", "order"), undated("bob", "order"))
+		stepBack(r, 30*second)
+		r.send(30*second, undated("ann", "pay"))
+		r.at(hour)
+		r.want("bob remind 31m0s")
+	})
+}
+
+func TestAProfileChangeAfterAShortStepBackIsKept(t *testing.T) {
+	inEachShortStepBack(t, func(t *testing.T, stepBack func(*rig, time.Duration)) {
+		r := started(t, "", unpaid)
+		identify := func(plan string) {
+			_, err := r.MergeProfile(r.ctx, "ann", profile.Update{Traits: map[string]any{"plan": plan}})
+			testkit.Must(t, err)
+		}
+		r.set(minute)
+		identify("trial")
+		stepBack(r, 30*second)
+		identify("paid")
+		got, err := r.Profile(r.ctx, "ann")
+		testkit.Must(t, err)
+		testkit.Same(t, got, `{"plan":"paid"}`)
 	})
 }
 

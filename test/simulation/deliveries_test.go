@@ -172,7 +172,7 @@ func (w *world) checkCaps() {
 	for _, first := range got {
 		count := 0
 		for _, c := range got {
-			if c.User == first.User && !c.at.Before(first.at) && c.trulyAt.Sub(first.at) < capPer {
+			if c.User == first.User && !c.at.Before(first.at) && c.at.Sub(first.at) < capPer {
 				count++
 			}
 		}

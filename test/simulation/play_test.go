@@ -86,7 +86,7 @@ func (w *world) stepBack() {
 	if w.rest(); w.process != p || !sent.acknowledged {
 		return
 	}
-	p.highest, w.clock.highest = p.now(), w.clock.latest()
+	w.clock.highest = w.clock.latest()
 	// The node would follow a longer step, and no longer agree with the producers.
 	w.clock.set(w.clock.highest.Add(-w.upTo(pick(w.dice, 2*time.Second, 55*time.Second))))
 	w.note("clock back")

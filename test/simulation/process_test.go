@@ -29,8 +29,6 @@ type process struct {
 
 	// sick says that its reads have been made to fail.
 	started, stopping, sick bool
-	// highest is the latest time that it saw before the clock was set back.
-	highest time.Time
 
 	dying sync.Once
 	left  *disk
@@ -44,9 +42,6 @@ func (p *process) die(left *disk) {
 		close(p.dead)
 	})
 }
-
-// now is the time by which the node delivers, which does not go back while it runs.
-func (p *process) now() time.Time { return later(p.w.clock.now(), p.highest) }
 
 // boot starts processes until one lives.
 func (w *world) boot() {

@@ -122,8 +122,7 @@ func (c connection) take(messages []sinks.Message) (ids []string) {
 type call struct {
 	provider.Request
 	by string
-	// at is the node's time, which a restart can leave behind the true one.
-	at, trulyAt time.Time
+	at time.Time
 	// taken says that the user got the message, whatever the node was told.
 	taken bool
 }
@@ -148,7 +147,7 @@ func (g gateway) Send(ctx context.Context, request provider.Request) provider.Ou
 		kind = pick(w.dice, provider.Transient, provider.Transient, provider.Permanent, provider.Ambiguous)
 		w.count("provider " + string(kind))
 	}
-	c := &call{request, g.name, g.p.now(), w.clock.latest(), kind == provider.Accepted || (kind == provider.Ambiguous && w.oneIn(2))}
+	c := &call{request, g.name, w.clock.latest(), kind == provider.Accepted || (kind == provider.Ambiguous && w.oneIn(2))}
 	w.log("%s is called: %s for %s, %s %v; %s", g.name, request.Attempt, request.User, request.Message, request.Content, kind)
 	w.checkCall(c)
 	if w.calls = append(w.calls, c); w.mischief(5) {

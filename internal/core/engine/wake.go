@@ -13,6 +13,9 @@ import (
 // SetWall gives the engine the time on the wall clock.
 func (e *Engine) SetWall(wall int64) { e.wall = wall }
 
+// Wall is the time that SetWall last gave.
+func (e *Engine) Wall() int64 { return e.wall }
+
 // NextDue is a time on the event clock before which no timer is due, and no event about a thing.
 func (e *Engine) NextDue() int64 {
 	due := e.things.log.Due()

@@ -214,7 +214,7 @@ func placeCount(key, value []byte, to *importWriter) error {
 func placeProperty(key, value []byte, to *importWriter) error {
 	switch name := string(store.Name(key)); {
 	case name == "format", name == "clock", name == "coverage", name == "cues", name == "counters", name == "generation", name == "quiet hours", name == "visitors",
-		name == "visitors seen by scenes", name == "erased through":
+		name == "visitors seen by scenes", name == "erased through", name == "wall":
 		to.setEverywhere(key, value)
 	// A scene's limit is judged by the sum of the partitions' counts.
 	case name == "dead letters", strings.HasPrefix(name, "limit "):

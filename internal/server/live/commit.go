@@ -85,6 +85,7 @@ func (l *Loop) commit(allReads bool) error {
 		answer(callers, nil)
 		return nil
 	}
+	l.storeWall(l.engine.Batch())
 	publishHandoffs := l.handoffs.commit()
 	durable := func() {
 		publishHandoffs()
@@ -105,7 +106,9 @@ func (l *Loop) commitLogged() error {
 	callers := l.replies.logged
 	l.replies.logged = nil
 	l.replies.inFlight = callers
-	return l.engine.CommitAside(l.buffer.disk.takeLog(), func() { answer(callers, nil) })
+	log := l.buffer.disk.takeLog()
+	l.storeWall(log)
+	return l.engine.CommitAside(log, func() { answer(callers, nil) })
 }
 
 // awaitCommit waits for the commit under way, if any. One that succeeds has answered

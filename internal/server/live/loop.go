@@ -109,13 +109,18 @@ func New(e *engine.Engine, db store.Reader, options Options) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
+	wall, err := storedWall(db)
+	if err != nil {
+		return nil, err
+	}
+	started := max(wall, options.Now().UnixMilli())
 	l := &Loop{
 		handoffs:    handoffs,
 		ordered:     e.VisitorsSince() != section.Never,
 		options:     options,
-		inbox:       inbox{signal: make(chan struct{}, 1)},
+		inbox:       inbox{wall: wall, signal: make(chan struct{}, 1)},
 		engine:      e,
-		clock:       stream.NewClock(options.Stream, options.Sources, e.EarlyClock(), options.Now().UnixMilli()),
+		clock:       stream.NewClock(options.Stream, options.Sources, e.EarlyClock(), started),
 		buffer:      buffer,
 		reads:       unstoredReads{},
 		dead:        dead,
@@ -123,7 +128,7 @@ func New(e *engine.Engine, db store.Reader, options Options) (*Loop, error) {
 		stepping:    stepping{target: e.Clock(), readThrough: stream.NoTime},
 		policy:      commitPolicy{minReachDelay: options.MinReachDelay},
 		storedClock: e.Clock(),
-		latestWall:  e.EarlyClock(),
+		latestWall:  max(wall, e.EarlyClock()),
 	}
 	for _, source := range options.Sources {
 		if source.Kafka != nil {

@@ -46,11 +46,11 @@ func (n *Node) putProfile(ctx context.Context, id string, text []byte, change pr
 	if _, err := profile.Read(object); err != nil {
 		return invalid("%v", err)
 	}
-	now := n.options.Now().UnixMilli()
-	return n.withUser(ctx, id, func(_ *engine.Engine, u engine.User) error {
+	return n.withUser(ctx, id, func(e *engine.Engine, u engine.User) error {
 		if err := checkNotLinked(u); err != nil {
 			return err
 		}
+		now := e.Wall()
 		return n.changeProfile(u, now, func(before map[string]any, dates *profile.Dates) map[string]any {
 			return change(before, object, dates, now)
 		})
@@ -78,8 +78,9 @@ func (n *Node) MergeProfile(ctx context.Context, id string, update profile.Updat
 }
 
 func (n *Node) mergeProfile(e *engine.Engine, id string, update profile.Update) (dropped []string, _ error) {
+	// By the machine's own time, a call after a step back would lose to those before it.
+	now := e.Wall()
 	// A call dated in the future would outweigh all that follow it until then.
-	now := n.options.Now().UnixMilli()
 	if update.Time == 0 || update.Time > now {
 		update.Time = now
 	}
