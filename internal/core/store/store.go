@@ -99,6 +99,8 @@ func Open(dir string, options Options) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open data folder %s: %w", dir, err), lock.Close())
 	}
 	settings := place.pebbleOptions(options)
+	watcher := &logWatcher{FS: fs, logger: logger{options.Fatal}}
+	settings.FS = watcher
 	settings.Lock = lock
 	settings.ErrorIfNotExists = format > 0
 	db := &DB{disk: place, lock: lock, write: &pebble.WriteOptions{Sync: !options.Scratch && !options.Copy}}
@@ -106,6 +108,7 @@ func Open(dir string, options Options) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(db.explainOpen(err), lock.Close())
 	}
+	watcher.opened.Store(true)
 	settings.EnsureDefaults()
 	db.tableOptions = settings.MakeWriterOptions(0, db.pebble.TableFormat())
 	switch {
@@ -125,7 +128,6 @@ func (d *disk) pebbleOptions(options Options) *pebble.Options {
 	const leastMemory = 32 << 20
 	memory := max(options.Memory, leastMemory)
 	settings := &pebble.Options{
-		FS:            d.fs,
 		EventListener: &pebble.EventListener{DataCorruption: d.noteCorruption},
 		// Pinned, because Pebble's upgrades are one-way.
 		FormatMajorVersion: pebble.FormatValueSeparation,
