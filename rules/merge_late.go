@@ -3,7 +3,6 @@ package rules
 import (
 	"slices"
 
-	"beckon/internal/core/section"
 	"beckon/internal/model/funnel"
 )
 
@@ -62,9 +61,7 @@ func (j *judging) retrace(r *run, other *state) (reason string, err error) {
 	if j.link.Stale || !slices.ContainsFunc(other.history.Types(), bearsOnRun) {
 		return "", nil
 	}
-	var link section.Input
-	link.Time = j.link.Time
-	return j.bothHistories().retrace(r, &link)
+	return j.bothHistories().retrace(r, j.link.Time, j.link.Time)
 }
 
 // findMissedExpect serves a run that would take an else if nothing more came. The other

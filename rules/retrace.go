@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"beckon/functions"
-	"beckon/internal/core/section"
 	"beckon/windows"
 )
 
@@ -15,16 +14,48 @@ type retracing struct {
 	copy run
 	// limit is when the real run came to the step that it stands at.
 	limit int64
-	// late is the event's time. Whatever happened before it is as it was.
+	// late is where it begins. Whatever happened before then is as the run's trail says.
 	late int64
+	// passed lists the waits that the copy has left.
+	passed []passage
 	// lastFork says which way the copy took at the latest step that had a choice.
 	lastFork string
 }
 
-// retrace says why a run would not have come to its step by the time that it did.
-// The reason is empty if it would have, even by another way.
-func (s *state) retrace(r *run, in *section.Input) (reason string, err error) {
-	t := retracing{state: s, copy: *r, limit: r.now, late: in.Time}
+// retrace says why, with a late event of some time, a run would not have come to its step
+// by the time that it did. The reason is empty if it would have, even by another way.
+//
+// The run's trail is then untrue from that time on. So a later retracing begins there at the
+// latest, and finds what several late events would have prevented only together.
+func (s *state) retrace(r *run, late, clock int64) (reason string, err error) {
+	if s.isRerouted(r, clock) {
+		late = min(late, r.rerouted)
+	}
+	t := retracing{state: s, copy: *r, limit: r.now, late: late}
+	reason, err = t.follow(r)
+	if reason == "" && err == nil && !slices.EqualFunc(t.passed, r.trailFrom(late), passage.sameAs) {
+		r.rerouted = late
+	}
+	return reason, err
+}
+
+// isRerouted reports whether a late event has changed the way by which a run would have
+// come to its step, and the history still goes back to that event at a time on the clock.
+func (s *state) isRerouted(r *run, clock int64) bool {
+	return r.rerouted != 0 && r.rerouted > clock-s.op.catalog.maxAge
+}
+
+// trailFrom lists the waits that a run had not left before a time.
+func (r *run) trailFrom(at int64) []passage {
+	first := slices.IndexFunc(r.trail, func(p passage) bool { return at <= p.to && p.step < len(r.steps) })
+	if first < 0 {
+		return nil
+	}
+	return r.trail[first:]
+}
+
+// follow takes the copy as far as the run has come.
+func (t *retracing) follow(r *run) (reason string, err error) {
 	t.copy.delay = 0
 	t.copy.met = nil
 	reason, err = t.rewind(r)
@@ -99,11 +130,11 @@ func (t *retracing) rewind(r *run) (reason string, err error) {
 		}
 		return reason, err
 	}
-	at := slices.IndexFunc(r.trail, func(p passage) bool { return t.late <= p.to && p.step < len(r.steps) })
-	if at < 0 {
+	trail := r.trailFrom(t.late)
+	if len(trail) == 0 {
 		return "", nil
 	}
-	p := r.trail[at]
+	p := trail[0]
 	c.step = p.step
 	c.now = p.from
 	c.after = p.after
@@ -149,6 +180,7 @@ func (t *retracing) waitAgain(due int64) (reason string, err error) {
 	c := &t.copy
 	step := &c.steps[c.step]
 	expects := len(step.expect) > 0
+	began := c.now
 	reason, err = t.meetAgain(expects, min(due, t.limit))
 	switch {
 	case err != nil || reason != "":
@@ -158,7 +190,7 @@ func (t *retracing) waitAgain(due int64) (reason string, err error) {
 		c.now = last.Time
 		c.after = last.seq
 		c.event = last.Event
-		t.moveCopy(onward)
+		t.leaveWait(began, onward)
 		return "", nil
 	case due > t.limit:
 		return step.text + " would not have ended yet", nil
@@ -168,11 +200,22 @@ func (t *retracing) waitAgain(due int64) (reason string, err error) {
 	c.now = due
 	c.after = afterAll
 	if expects {
-		t.moveCopy(otherwise)
+		t.leaveWait(began, otherwise)
 	} else {
-		t.moveCopy(onward)
+		t.leaveWait(began, onward)
 	}
 	return "", nil
+}
+
+// leaveWait takes the copy out of a wait, and notes how that went.
+func (t *retracing) leaveWait(began int64, by exit) {
+	c := &t.copy
+	p := passage{step: c.step, from: began, to: c.now}
+	if c.steps[c.step].all {
+		p.met = c.met
+	}
+	t.passed = append(t.passed, p)
+	t.moveCopy(by)
 }
 
 // meetAgain shows the copy the events of its wait, up to a time or until they have met

@@ -24,6 +24,12 @@ type passage struct {
 	met []meeting
 }
 
+// sameAs reports whether two passages are of one step, and began, were met and ended at the same times.
+func (p passage) sameAs(other passage) bool {
+	sameMeeting := func(a, b meeting) bool { return a.match == b.match && a.Time == b.Time }
+	return p.step == other.step && p.from == other.from && p.to == other.to && slices.EqualFunc(p.met, other.met, sameMeeting)
+}
+
 // pass notes that the run leaves its wait at a time.
 func (s *state) pass(r *run, at int64) {
 	if !s.op.catalog.live() || len(r.revisedBy) == 0 {
@@ -225,11 +231,13 @@ func (s *state) object(r *run, in *section.Input) (*objection, error) {
 			return &objection{funnel.Cancelled, strings.Clone(in.Type)}, nil
 		}
 	}
+	// The trail of a rerouted run does not say which step's unless the event would have met.
+	needsRetracing := covers(r.retracedFor, in.Type) || s.isRerouted(r, in.Release)
 	// For a stale event the history would be emptier than it was.
-	if in.Stale || !covers(r.retracedFor, in.Type) {
+	if in.Stale || !needsRetracing {
 		return nil, nil
 	}
-	reason, err := s.retrace(r, in)
+	reason, err := s.retrace(r, in.Time, in.Release)
 	if reason == "" {
 		return nil, err
 	}

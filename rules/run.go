@@ -52,6 +52,9 @@ type run struct {
 	held    membership
 	reaches []reachMade
 	trail   []passage
+	// rerouted is the time from which a late event has made the trail untrue, without
+	// ending the run; 0 if none has.
+	rerouted int64
 	// met has, in order, the events that have met part of the all that it waits at.
 	met []meeting
 
@@ -240,6 +243,7 @@ func (s *state) end(r *run, outcome funnel.Stage, at int64, detail string) {
 	r.trigger.Fields = compared
 	r.event = stream.Event{}
 	r.trail = nil
+	r.rerouted = 0
 	r.met = timesOf(r.met)
 	s.requeue(r)
 	if s.op.tracing() && outcome != funnel.Finished {

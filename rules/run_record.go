@@ -19,7 +19,7 @@ func (r *run) append(dst []byte) []byte {
 	dst = wire.Len(dst, r.step)
 	dst = wire.Int(dst, r.now-start)
 	dst = appendFlags(dst, r.cut, r.held.own, r.held.global, len(r.trail) > 0, r.redated, r.remark != "", len(r.met) > 0, len(r.forks) > 0,
-		r.link != runLink{}, r.lineage != lineage{}, r.grounds != "")
+		r.link != runLink{}, r.lineage != lineage{}, r.grounds != "", r.rerouted != 0)
 	dst = wire.Len(dst, len(r.reaches))
 	for i := range r.reaches {
 		dst = r.reaches[i].append(dst, start)
@@ -50,6 +50,9 @@ func (r *run) append(dst []byte) []byte {
 	}
 	if r.grounds != "" {
 		dst = wire.Text(dst, r.grounds)
+	}
+	if r.rerouted != 0 {
+		dst = wire.Int(dst, r.rerouted-start)
 	}
 	if r.phase == over {
 		dst = wire.Len(dst, int(r.outcome))
@@ -91,8 +94,9 @@ func (s *state) readRun(from *wire.Reader) *run {
 	r.phase = phase(min(stored, int(over)))
 	r.step = from.Index()
 	r.now = start + from.Int()
-	var hasTrail, hasRemark, hasMet, hasForks, hasLink, hasLineage, hasGrounds bool
-	unpackFlags(from, &r.cut, &r.held.own, &r.held.global, &hasTrail, &r.redated, &hasRemark, &hasMet, &hasForks, &hasLink, &hasLineage, &hasGrounds)
+	var hasTrail, hasRemark, hasMet, hasForks, hasLink, hasLineage, hasGrounds, isRerouted bool
+	unpackFlags(from, &r.cut, &r.held.own, &r.held.global, &hasTrail, &r.redated, &hasRemark, &hasMet, &hasForks, &hasLink, &hasLineage, &hasGrounds,
+		&isRerouted)
 	for range from.Count() {
 		r.reaches = append(r.reaches, readReachMade(from, start))
 	}
@@ -118,6 +122,9 @@ func (s *state) readRun(from *wire.Reader) *run {
 	}
 	if hasGrounds {
 		r.grounds = from.Text()
+	}
+	if isRerouted {
+		r.rerouted = start + from.Int()
 	}
 	if r.phase == over {
 		r.outcome = unpackOutcome(from)

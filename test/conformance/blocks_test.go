@@ -216,6 +216,47 @@ func TestALateEventSparesAStepThatBothPathsComeTo(t *testing.T) {
 	r.want("ann r 10m0s", "ann later 1h10m0s")
 }
 
+func TestLateEventsWithdrawWhatTheyWouldHavePreventedOnlyTogether(t *testing.T) {
+	const due = 20 * minute
+	const sooner = "{expect: [a, pay], within: 10m}, " // a pay meets it at 10m, and a late a at 2m
+	for name, c := range map[string]struct {
+		steps string
+		b     time.Duration
+	}{
+		"an all":                    {"{expect: {all: [a, b]}, within: 20m, else: [{reach: r}]}", 4 * minute},
+		"an all, the later first":   {"{expect: {all: [a, b]}, within: 20m, else: [{reach: r}]}", minute},
+		"an expect begun sooner":    {sooner + "{expect: b, within: 10m, else: [{reach: r}]}", 4 * minute},
+		"an unless in force sooner": {sooner + "{wait: 10m, unless: b}, {reach: r}", 4 * minute},
+		"a step reached sooner":     {sooner + "{wait: 5m}, {expect: b, within: 5m, else: [{reach: r}]}", 11 * minute},
+		"a run that still waits":    {sooner + "{wait: 1h, unless: b}, {reach: r}", 4 * minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := started(t, "", "{scene: s, on: view, then: ["+c.steps+"]}")
+			send := func(wall time.Duration, kind string, at time.Duration, users ...string) {
+				for _, user := range users {
+					r.send(wall, r.did(user, kind, at))
+				}
+			}
+			everyone := []string{"both", "only-a", "only-b"}
+			send(0, "view", 0, everyone...)
+			send(10*minute, "pay", 10*minute, everyone...)
+			send(due+second, "scroll", due+second, everyone...)
+			send(due+5*second, "a", 2*minute, "both", "only-a")
+			r.at(due + 10*second)
+			r.restart()
+			send(due+15*second, "b", c.b, "both", "only-b")
+			r.at(3 * hour)
+			var reached []string
+			for _, line := range r.lines() {
+				reached = append(reached, parse(t, line).User)
+			}
+			slices.Sort(reached)
+			testkit.Same(t, reached, []string{"only-a", "only-b"})
+			r.wantStory("both", "after a late b")
+		})
+	}
+}
+
 func TestALateEventTakesItsPlaceInAnAll(t *testing.T) {
 	r := started(t, "", `{scene: s, on: signup, then: [{expect: {all: [{on: [a, b]}, b]}, within: 1h}, {reach: r, data: {by: event.n}}]}`)
 	r.send(0, r.did("ann", "signup", 0), r.did("bob", "signup", 0))
