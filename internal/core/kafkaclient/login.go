@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/twmb/franz-go/pkg/sasl"
 	mskiam "github.com/twmb/franz-go/pkg/sasl/aws"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
@@ -20,10 +23,16 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"beckon/internal/base/webcall"
 	"beckon/internal/model/config"
 )
 
-const credentialsTimeout = 10 * time.Second
+const (
+	credentialsTimeout = 10 * time.Second
+	// awsRenewal is how long before their expiry AWS's credentials are renewed. MSK ends a session
+	// with its credentials, and refuses one that would be too short.
+	awsRenewal = 5 * time.Minute
+)
 
 // ErrNoCredentials is wrapped when a login fails before the broker has been asked.
 var ErrNoCredentials = errors.New("no credentials")
@@ -74,15 +83,17 @@ func readToken(path string) (string, error) {
 // the connections of a client.
 type issuer struct {
 	grant clientcredentials.Config
-	now   func() time.Time
+	// client follows no redirect, which could take the secret to another host.
+	client *http.Client
+	now    func() time.Time
 
-	mu      sync.Mutex
-	latest  string
-	renewAt time.Time
+	mu              sync.Mutex
+	latest          string
+	renewAt, expiry time.Time
 }
 
 func newIssuer(login config.SASL, now func() time.Time) *issuer {
-	return &issuer{now: now, grant: clientcredentials.Config{
+	return &issuer{now: now, client: webcall.NewClient(1, credentialsTimeout), grant: clientcredentials.Config{
 		TokenURL: login.TokenURL, ClientID: login.ClientID, ClientSecret: login.ClientSecret, Scopes: strings.Fields(login.Scope),
 	}}
 }
@@ -95,15 +106,21 @@ func (i *issuer) token(ctx context.Context) (string, error) {
 	if i.now().Before(i.renewAt) {
 		return i.latest, nil
 	}
-	issued, err := i.grant.Token(ctx)
-	if err != nil {
+	issued, err := i.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, i.client))
+	now := i.now()
+	switch {
+	case err == nil && issued.Expiry.IsZero():
+		return issued.AccessToken, nil
+	case err == nil:
+		i.latest = issued.AccessToken
+		i.expiry = now.Add(time.Until(issued.Expiry))
+	case i.expiry.Sub(now) < credentialsTimeout:
 		return "", issuerError(err)
+	default:
+		slog.Warn("Kafka's token could not be renewed, and is used until it expires", "expiry", i.expiry, "cause", issuerError(err))
 	}
-	i.latest = issued.AccessToken
-	// A broker ends a session when its token expires, so none starts with a token that is nearly spent.
-	if !issued.Expiry.IsZero() {
-		i.renewAt = i.now().Add(time.Until(issued.Expiry) / 2)
-	}
+	// A broker ends a session when its token expires, so a token is renewed long before it is spent.
+	i.renewAt = now.Add(i.expiry.Sub(now) / 2)
 	return i.latest, nil
 }
 
@@ -121,7 +138,8 @@ func issuerError(err error) error {
 
 // iamLogin finds credentials as AWS's own tools do, and not before the first login.
 func iamLogin() sasl.Mechanism {
-	load := sync.OnceValues(func() (aws.Config, error) { return awsconfig.LoadDefaultConfig(context.Background()) })
+	renewEarly := awsconfig.WithCredentialsCacheOptions(func(cache *aws.CredentialsCacheOptions) { cache.ExpiryWindow = awsRenewal })
+	load := sync.OnceValues(func() (aws.Config, error) { return awsconfig.LoadDefaultConfig(context.Background(), renewEarly) })
 	return mskiam.ManagedStreamingIAM(func(ctx context.Context) (mskiam.Auth, error) {
 		settings, err := load()
 		if err != nil {
@@ -130,6 +148,10 @@ func iamLogin() sasl.Mechanism {
 		ctx, cancel := context.WithTimeout(ctx, credentialsTimeout)
 		defer cancel()
 		found, err := settings.Credentials.Retrieve(ctx)
+		// The library's error quotes what the program printed, secrets included.
+		if _, isProgram := errors.AsType[*processcreds.ProviderError](err); isProgram {
+			return mskiam.Auth{}, fmt.Errorf("%w: the credential_process of AWS's profile gave none; run it to see why", ErrNoCredentials)
+		}
 		if err != nil {
 			return mskiam.Auth{}, fmt.Errorf("%w: give the process an AWS role, profile or access key: %w", ErrNoCredentials, err)
 		}

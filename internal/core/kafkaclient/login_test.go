@@ -56,6 +56,31 @@ func TestATokenIsSharedForHalfItsLife(t *testing.T) {
 	testkit.Same(t, got, []string{"1", "1", "2"})
 }
 
+func TestATokenServesUntilItExpiresWhileTheIssuerFails(t *testing.T) {
+	var now time.Time
+	i := newIssuer(issuing(t, func() string { return "first" }), func() time.Time { return now })
+	for range 3 {
+		token, err := i.token(t.Context())
+		testkit.Must(t, err)
+		testkit.Same(t, token, "first")
+		i.grant.ClientSecret = "revoked"
+		now = now.Add(25 * time.Minute)
+	}
+	if token, err := i.token(t.Context()); err == nil {
+		t.Errorf("got the expired token %q", token)
+	}
+}
+
+func TestTheSecretFollowsNoRedirect(t *testing.T) {
+	login := issuing(t, func() string { return "from elsewhere" })
+	moved := httptest.NewServer(http.RedirectHandler(login.TokenURL, http.StatusTemporaryRedirect))
+	defer moved.Close()
+	login.TokenURL = moved.URL
+	if token, err := newIssuer(login, time.Now).token(t.Context()); !strings.Contains(fmt.Sprint(err), "status 307") {
+		t.Errorf("got %q, %v", token, err)
+	}
+}
+
 func TestMissingCredentialsSayWhyAndQuoteNoSecret(t *testing.T) {
 	refused := issuing(t, nil)
 	refused.ClientSecret = "mistyped"
@@ -92,28 +117,63 @@ func TestOAuthOnApacheKafka(t *testing.T) {
 	}
 }
 
-// No broker but MSK takes this login, so AWS's own signer is the judge.
-func TestTheIAMLoginIsSignedAsAWSSignsIt(t *testing.T) {
+// mskHost is only signed, and never contacted.
+const mskHost = "b-1.shop.kafka.eu-west-1.amazonaws.com"
+
+// onlyAWSSettings keeps the library from looking for credentials anywhere but in these variables.
+func onlyAWSSettings(t *testing.T, variables map[string]string) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
 	none := filepath.Join(t.TempDir(), "none")
-	credentials := aws.Credentials{AccessKeyID: "AKIDEXAMPLE", SecretAccessKey: "hush", SessionToken: "for/now+"}
-	// These keep the library from looking for credentials anywhere else.
-	for name, text := range map[string]string{
-		"AWS_ACCESS_KEY_ID": credentials.AccessKeyID, "AWS_SECRET_ACCESS_KEY": credentials.SecretAccessKey, "AWS_SESSION_TOKEN": credentials.SessionToken,
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": none, "AWS_SHARED_CREDENTIALS_FILE": none, "AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "",
-	} {
+	t.Setenv("AWS_CONFIG_FILE", none)
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", none)
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	for name, text := range variables {
 		t.Setenv(name, text)
 	}
+}
+
+func TestAProgramsCredentialsAreRenewedEarlyAndNeverQuoted(t *testing.T) {
+	profile, printed := filepath.Join(t.TempDir(), "config"), filepath.Join(t.TempDir(), "printed")
+	testkit.Must(t, os.WriteFile(profile, []byte("[default]\ncredential_process = cat "+printed+"\n"), 0o600))
+	onlyAWSSettings(t, map[string]string{"AWS_CONFIG_FILE": profile})
+	login := iamLogin()
+	logIn := func(key, after string) string {
+		soon := time.Now().Add(awsRenewal - time.Second).Format(time.RFC3339)
+		text := fmt.Sprintf(`{"Version":1,"AccessKeyId":%q,"SecretAccessKey":"hush","Expiration":%q}%s`, key, soon, after)
+		testkit.Must(t, os.WriteFile(printed, []byte(text), 0o600))
+		_, first, err := login.Authenticate(t.Context(), mskHost+":9098")
+		return fmt.Sprint(string(first), err)
+	}
+	for _, key := range []string{"FIRSTKEY", "SECONDKEY"} {
+		if got := logIn(key, ""); !strings.Contains(got, key) {
+			t.Errorf("got %s, want a login with %s", got, key)
+		}
+	}
+	if got := logIn("THIRDKEY", "a stray warning"); !strings.Contains(got, "credential_process") || strings.Contains(got, "hush") {
+		t.Errorf("got %s", got)
+	}
+}
+
+// No broker but MSK takes this login, so AWS's own signer is the judge.
+func TestTheIAMLoginIsSignedAsAWSSignsIt(t *testing.T) {
+	credentials := aws.Credentials{AccessKeyID: "AKIDEXAMPLE", SecretAccessKey: "hush", SessionToken: "for/now+"}
+	onlyAWSSettings(t, map[string]string{
+		"AWS_ACCESS_KEY_ID": credentials.AccessKeyID, "AWS_SECRET_ACCESS_KEY": credentials.SecretAccessKey, "AWS_SESSION_TOKEN": credentials.SessionToken,
+	})
 	login, err := mechanism(config.SASL{Mechanism: "aws-msk-iam"})
 	testkit.Must(t, err)
-	const host = "b-1.shop.kafka.eu-west-1.amazonaws.com" // only signed, and never contacted
-	_, first, err := login.Authenticate(t.Context(), host+":9098")
+	_, first, err := login.Authenticate(t.Context(), mskHost+":9098")
 	testkit.Must(t, err)
 	var sent map[string]string
 	testkit.Must(t, json.Unmarshal(first, &sent))
 	signedAt, err := time.Parse("20060102T150405Z", sent["x-amz-date"])
 	testkit.Must(t, err)
 
-	request := httptest.NewRequest("GET", "https://"+host+"/?Action=kafka-cluster%3AConnect&X-Amz-Expires=900", nil)
+	request := httptest.NewRequest("GET", "https://"+mskHost+"/?Action=kafka-cluster%3AConnect&X-Amz-Expires=900", nil)
 	noBody := sha256.Sum256(nil)
 	address, _, err := signer.NewSigner().PresignHTTP(t.Context(), credentials, request, hex.EncodeToString(noBody[:]), "kafka-cluster", "eu-west-1", signedAt)
 	testkit.Must(t, err)
