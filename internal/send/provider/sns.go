@@ -28,7 +28,9 @@ const snsCertificatesKept = 64
 var (
 	snsTopic           = regexp.MustCompile(`^arn:aws(-cn|-us-gov)?:sns:([a-z]{2}(?:-[a-z]+)+-\d+):\d{12}:[\w-]+$`)
 	snsCertificateFile = regexp.MustCompile(`^SimpleNotificationService-[0-9A-Za-z]{1,64}\.pem$`)
-	snsHashes          = map[string]crypto.Hash{"1": crypto.SHA1, "2": crypto.SHA256}
+	// snsSigner covers sns.amazonaws.com, and the names that some regions have, such as sns-signing.REGION.amazonaws.com.
+	snsSigner = regexp.MustCompile(`^sns(-[a-z0-9-]+)?(\.[a-z0-9-]+)?\.amazonaws\.com(\.cn)?$`)
+	snsHashes = map[string]crypto.Hash{"1": crypto.SHA1, "2": crypto.SHA256}
 )
 
 // snsHost is that of SNS in a topic's region, or empty if the text is no topic's ARN.
@@ -111,6 +113,9 @@ func (s *sns) verify(ctx context.Context, message snsMessage, now time.Time) err
 	if err != nil {
 		return err
 	}
+	if !snsSigner.MatchString(certificate.Subject.CommonName) && !slices.ContainsFunc(certificate.DNSNames, snsSigner.MatchString) {
+		return fmt.Errorf("%w: its certificate was not issued to SNS", ErrUnauthenticated)
+	}
 	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
 	if !isRSA || now.Before(certificate.NotBefore) || now.After(certificate.NotAfter) {
 		return fmt.Errorf("%w: its certificate is not valid now", ErrUnauthenticated)
@@ -138,7 +143,8 @@ func (m snsMessage) signedText() []byte {
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
-// certificate trusts what it fetches because the connection proves that the host is SNS.
+// certificate trusts what it fetches because the connection proves that the host is SNS. Like
+// Amazon's own library for Java, it follows no chain from the certificate itself.
 func (s *sns) certificate(ctx context.Context, address string) (*x509.Certificate, error) {
 	if known, found := s.certificates.Get(address); found {
 		return known, nil

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -37,13 +38,20 @@ type amazon struct {
 func newAmazon(t *testing.T) (*amazon, *sns) {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
 	testkit.Must(t, err)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: snsNoon.Add(-time.Hour), NotAfter: snsNoon.Add(time.Hour)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	testkit.Must(t, err)
-	a := &amazon{t: t, key: key, certificate: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), status: http.StatusOK}
+	a := &amazon{t: t, key: key, status: http.StatusOK}
+	a.issueTo("sns.amazonaws.com")
 	receiver := newSNS([]string{bouncesTopic}, time.Hour)
 	receiver.service.client.Transport = a
 	return a, receiver
+}
+
+func (a *amazon) issueTo(name string) {
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: name}, NotBefore: snsNoon.Add(-time.Hour), NotAfter: snsNoon.Add(time.Hour),
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, &a.key.PublicKey, a.key)
+	testkit.Must(a.t, err)
+	a.certificate = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 }
 
 func (a *amazon) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -101,6 +109,20 @@ func TestSNSTakesWhatAmazonSigned(t *testing.T) {
 	_, err := receiver.receive(t.Context(), a.message(nil, nil), snsNoon.Add(2*time.Hour))
 	testkit.Same(t, errors.Is(err, ErrUnauthenticated), true)
 	testkit.Same(t, len(a.asked), 1)
+}
+
+func TestSNSTakesOnlyACertificateThatWasIssuedToIt(t *testing.T) {
+	a, receiver := newAmazon(t)
+	for name, taken := range map[string]bool{
+		"sns-signing.ap-east-1.amazonaws.com": true, "sns-cn-north-1.amazonaws.com.cn": true, "sns-us-gov-west-1.amazonaws.com": true,
+		"": false, "s3.amazonaws.com": false, "sns.amazonaws.com.example": false,
+	} {
+		a.issueTo(name)
+		receiver.certificates.Purge()
+		if _, err := receiver.receive(t.Context(), a.message(nil, nil), snsNoon); (err == nil) != taken {
+			t.Errorf("%q gave %v", name, err)
+		}
+	}
 }
 
 func TestSNSCallsNobodyForAnotherTopicOrCertificate(t *testing.T) {
