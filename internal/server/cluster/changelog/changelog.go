@@ -20,7 +20,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"beckon/internal/base/wire"
 	"beckon/internal/core/store"
 )
 
@@ -64,6 +63,8 @@ type Log struct {
 	committing sync.Mutex
 	// writes are those of the commit under way, as the local copy stores them.
 	writes store.Batch
+	// fenceIsDue says that fenceSoon has set its timer.
+	fenceIsDue bool
 }
 
 // Take fences the partition's last owner, and brings the local copy up to date. The
@@ -73,7 +74,7 @@ func Take(ctx context.Context, options Options) (_ *Log, err error) {
 	l.alive, l.kill = context.WithCancelCause(context.WithoutCancel(ctx))
 	l.client, err = kgo.NewClient(append(slices.Clip(options.Client),
 		kgo.WithContext(l.alive),
-		kgo.TransactionalID(fmt.Sprintf("%s-%d", options.Topic, options.Partition)),
+		kgo.TransactionalID(l.transactionalID()),
 		kgo.TransactionTimeout(transactionTimeout),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchMaxBytes(MaxBatch),
@@ -93,20 +94,19 @@ func Take(ctx context.Context, options Options) (_ *Log, err error) {
 	return l, nil
 }
 
+func (l *Log) transactionalID() string {
+	return fmt.Sprintf("%s-%d", l.options.Topic, l.options.Partition)
+}
+
 // takeOver commits a fence record, and reads up to it. Whatever an earlier owner
 // committed lies before that record, and whatever it left open has been aborted.
 func (l *Log) takeOver() error {
-	fence := []kgo.Record{{
-		Topic:     l.options.Topic,
-		Partition: int32(l.partition),
-		Key:       []byte{kindFence, wire.Format},
-		Value:     []byte{whole},
-	}}
-	if err := l.transact(func() error { return produce(l.alive, l.client, fence) }); err != nil {
+	fence, err := l.fence()
+	if err != nil {
 		return err
 	}
-	l.epoch = fence[0].Offset + 1
-	if err := l.restore(fence[0].Offset); err != nil {
+	l.epoch = fence + 1
+	if err := l.restore(fence); err != nil {
 		return err
 	}
 	return l.countPieces()

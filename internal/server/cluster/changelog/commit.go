@@ -33,6 +33,9 @@ func (l *Log) commit(batches []*store.Batch) error {
 	if l.writes.Len() == 0 && len(common) == 0 {
 		return nil
 	}
+	if len(common) > 0 {
+		l.fenceSoon()
+	}
 	var end int64
 	err := l.transact(func() (err error) {
 		if err := produce(l.alive, l.client, common); err != nil {

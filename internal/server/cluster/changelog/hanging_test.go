@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,6 +15,46 @@ import (
 	"beckon/test/kit/kafkatest"
 	"beckon/test/kit/testkit"
 )
+
+// No broker here skips a marker, so this shows that another marker follows: a record and
+// a marker each take one offset.
+func TestAnotherMarkerFollowsOptOutsAndEachTaking(t *testing.T) {
+	check := func(r *rig, options Options) {
+		admin := r.admin()
+		awaitEnd := func(want int64) {
+			r.Helper()
+			ctx := kafkatest.Context(r.T)
+			poll := time.NewTicker(20 * time.Millisecond)
+			defer poll.Stop()
+			for range poll.C {
+				ends, err := admin.ListCommittedOffsets(ctx, options.Common)
+				r.must(ctx.Err())
+				if end, _ := ends.Lookup(options.Common, 0); err == nil && end.Offset == want {
+					return
+				}
+			}
+		}
+		log := r.takeWith(options)
+		awaitEnd(1)
+		r.commit(log, state{"ann": "1"}, "a")
+		awaitEnd(4)
+		r.commit(log, state{"bob": "2"})
+		options.Local = r.disk()
+		r.holds(r.takeWith(options), state{"ann": "1", "bob": "2"})
+		awaitEnd(5)
+		testkit.Same(r.T, len(kafkatest.Read(r.T, r.brokers, options.Common, 1)), 1)
+	}
+	t.Parallel()
+	inBothModes(t, func(r *rig) { check(r, r.options(r.disk())) })
+	t.Run("on the tests' brokers", func(t *testing.T) {
+		t.Parallel()
+		r := &rig{T: t, brokers: kafkatest.Brokers(t)}
+		options := r.options(r.disk())
+		options.Topic = kafkatest.Topic(t, r.brokers, 2)
+		options.Common = kafkatest.Topic(t, r.brokers, 1)
+		check(r, options)
+	})
+}
 
 func TestAnOutputFinishesATransactionThatKafkaLeftOpen(t *testing.T) {
 	const partitions = 3
