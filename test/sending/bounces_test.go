@@ -85,6 +85,52 @@ func TestASoftBounceYieldsToExpiryAndConsent(t *testing.T) {
 	r.wantCalls("mail letter", "mail letter")
 }
 
+func TestScenesHearOfASoftBounceOnceItsResendIsGivenUp(t *testing.T) {
+	t.Parallel()
+	const rules = onBounce + "\n---\n{scene: cart, on: cart, unless: order, grace: 0, then: [{reach: letter}]}"
+	for name, c := range map[string]struct {
+		giveUp func(r *rig, id string)
+		state  string
+		heard  int
+	}{
+		"withdrawn": {func(r *rig, _ string) { r.did("ann", "order") }, apitypes.Cancelled, 1},
+		"cancelled, and then a power cut": {func(r *rig, id string) {
+			_, err := r.CancelNotification(r.ctx, id)
+			testkit.Must(r.t, err)
+			r.reboot()
+		}, apitypes.Cancelled, 1},
+		"unsubscribed": {func(r *rig, _ string) { testkit.Must(r.t, r.Choose(r.ctx, "ann", "marketing", "", false)) }, apitypes.Cancelled, 1},
+		"expired": {func(r *rig, id string) {
+			r.pause("channel", "email")
+			r.at(r.get(id).Expires)
+		}, apitypes.Expired, 1},
+		"refused": {func(r *rig, _ string) { r.answerInTurn(permanent, permanent) }, apitypes.Failed, 1},
+		"held back": {func(r *rig, id string) {
+			r.after(30 * minute)
+			r.receipt("mail", id+"-1-2", provider.Failed)
+		}, apitypes.Failed, 1},
+		"perhaps sent": {func(r *rig, _ string) { r.answerInTurn(ambiguous) }, apitypes.Unknown, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := started(t, "", rules)
+			r.profile("ann", ann)
+			r.did("ann", "cart")
+			r.after(minute)
+			id := r.latest("ann", "letter")
+			r.receipt("mail", id+"-1-1", provider.SoftBounced)
+			c.giveUp(r, id)
+			r.after(30 * minute)
+			r.after(tick)
+			r.wantState(id, c.state, "")
+			equal(t, "bounces that the scene heard of", r.callsTo("gateway"), c.heard)
+
+			r.receipt("mail", id+"-1-1", provider.Bounced)
+			r.after(tick)
+			equal(t, "those after a hard bounce", r.callsTo("gateway"), 1)
+		})
+	}
+}
+
 func TestASoftBounceWaitsForSendHours(t *testing.T) {
 	t.Parallel()
 	r := started(t, "", message("daytime", `channels: email, send_hours: "09:00-12:15"`))
@@ -156,6 +202,33 @@ func TestARepeatedBounceDoesNotUndoALifting(t *testing.T) {
 	r.reboot()
 	r.receipt("mail", id+"-1-1", provider.Bounced)
 	r.wantState(r.notify("ann", "letter"), apitypes.Accepted, "")
+}
+
+func TestARepeatedReceiptForNoDeliveryDoesNotUndoALifting(t *testing.T) {
+	t.Parallel()
+	r := started(t, "", "")
+	for i, receipt := range []provider.Receipt{{Status: provider.Bounced, Retire: true}, {Status: provider.Complained}} {
+		user := fmt.Sprint("reader", i)
+		receipt.To = user + "@example.com"
+		receipt.Time = r.now()
+		r.profile(user, `{"email":"`+receipt.To+`"}`)
+		r.report(receipt)
+		r.wantState(r.notify(user, "letter"), apitypes.Blocked, "")
+		r.after(minute)
+		_, err := r.LiftOptOuts(r.ctx, []string{receipt.To})
+		testkit.Must(t, err)
+		r.reboot()
+		r.after(minute)
+		equal(t, "unknown", r.report(receipt), 0)
+		r.wantState(r.notify(user, "letter"), apitypes.Accepted, "")
+		found, err := r.OptOuts(r.ctx, []string{receipt.To})
+		testkit.Must(t, err)
+		equal(t, "opt-outs shown", len(found[0].OptOuts), 0)
+
+		receipt.Time = r.now()
+		r.report(receipt)
+		r.wantState(r.notify(user, "letter"), apitypes.Blocked, "")
+	}
 }
 
 func TestAReceiptForNoDeliveryStillHoldsForItsAddress(t *testing.T) {

@@ -106,6 +106,7 @@ func (a *Account) Empty() bool { return len(a.entries)+len(a.choices) == 0 }
 // Erase implements section.Section.
 func (a *Account) Erase() {
 	a.keepUnsubscribes()
+	a.op.unasked.forget(a.op.context.User)
 	for _, e := range a.entries {
 		if !e.settled {
 			if n := a.load(e.id); n != nil {

@@ -60,7 +60,11 @@ func (r *recipient) willing(category, channel string) (willing []string, objecti
 }
 
 func describe(o apitypes.OptOut) string {
-	return "unsubscribed from " + topicName(profile.Topic{Category: o.Category, Channel: o.Channel}) + " at " + stamp(o.Time)
+	what := "unsubscribed from " + topicName(profile.Topic{Category: o.Category, Channel: o.Channel})
+	if o.Time.IsZero() {
+		return what
+	}
+	return what + " at " + stamp(o.Time)
 }
 
 // recordOfID returns the choices that are on record for the user's id. They outlast

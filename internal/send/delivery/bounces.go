@@ -100,6 +100,16 @@ func (a *Account) softBounce(n *record, i, attempt int, receipt provider.Receipt
 	return nil
 }
 
+// confirmSoftBounce is for a delivery that has just been given up. If it had bounced softly, that
+// bounce is now final, and scenes hear of it. The delivery's state still says why it ended.
+func (a *Account) confirmSoftBounce(n *record, i int) []OwnEvent {
+	d := &n.Deliveries[i]
+	if softBounces(d) == 0 || mayHaveReachedUser(*d) {
+		return nil
+	}
+	return a.receive(n, i, provider.Receipt{Status: provider.Bounced})
+}
+
 // withinSendHours moves a time on to the message's send hours, as policy would for a first send.
 func (a *Account) withinSendHours(n *record, at time.Time) time.Time {
 	m, user := a.op.Catalog.Version(n.Message, n.Version), a.recipient()

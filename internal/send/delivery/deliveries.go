@@ -80,6 +80,7 @@ func (a *Account) abandon(n *record, i int, state, reason string) {
 		reason = pinned + " may have sent it; " + reason
 	}
 	a.move(n, i, state, reason)
+	a.op.unasked.add(a.confirmSoftBounce(n, i))
 }
 
 // enqueue offers a delivery to some providers, in order of preference.

@@ -22,7 +22,7 @@ func (a *Account) destinations() (all []apitypes.Destination) {
 		for i, address := range user.profile.Destinations[channel] {
 			shown := apitypes.Destination{Channel: channel, Number: i + 1, Fingerprint: user.fingerprint(address)}
 			switch {
-			case user.optOuts(address).Retired(a.time()):
+			case user.optOuts(address).Own().Retired(a.time()):
 				shown.Unusable = "retired"
 			case user.lacksTaker(channel, address):
 				shown.Unusable = missingProvider(address)

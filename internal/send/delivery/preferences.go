@@ -93,9 +93,7 @@ func (r *recipient) box(topic profile.Topic) Box {
 }
 
 func (r *recipient) repliedStop(channel string) bool {
-	return slices.ContainsFunc(r.addresses(channel), func(address string) bool {
-		return slices.ContainsFunc(r.optOuts(address).OptOuts, func(o apitypes.OptOut) bool { return o.Kind == apitypes.OptOutStop })
-	})
+	return slices.ContainsFunc(r.addresses(channel), func(address string) bool { return r.optOuts(address).Stopped() })
 }
 
 // SetPreferences passes over any switch that names no box of the link's, or a locked one.

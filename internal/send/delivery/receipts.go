@@ -85,6 +85,7 @@ func (a *Account) receive(n *record, i int, receipt provider.Receipt) []OwnEvent
 	case provider.Failed:
 		if unsure || d.State == apitypes.Accepted {
 			moveTo(apitypes.Failed, "the provider could not deliver it")
+			return a.confirmSoftBounce(n, i)
 		}
 		return nil
 	case provider.Bounced:

@@ -65,6 +65,7 @@ type Service struct {
 
 	settings       atomic.Pointer[preparedSettings]
 	deliverability routing.Deliverability
+	unasked        unasked
 }
 
 // Open makes a Service over the queue and the opt-outs in db.

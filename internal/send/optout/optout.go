@@ -8,7 +8,7 @@
 //
 // An address is given qualified with its tenant, and each tenant has its own record of it.
 // What a provider reports with no tenant holds for all: a STOP, and a bounce or a complaint
-// whose delivery is no longer on record.
+// whose delivery is no longer on record. Those stop a tenant's messages, and are not shown to it.
 package optout
 
 import (
@@ -35,6 +35,12 @@ const (
 	// ByMigration marks a retirement of format 1, which kept no cause or time.
 	ByMigration = "an earlier release"
 )
+
+// bySharedReport stands in for the cause of an opt-out that a tenant may not see.
+const bySharedReport = "a report that holds for all tenants"
+
+// liftedKind is that of the row which says when an address was last lifted. It is stored, and never shown.
+const liftedKind = "lifted"
 
 // List reads the committed opt-outs. It is safe for concurrent use.
 type List struct {
@@ -65,8 +71,12 @@ type Record struct {
 	// OptOuts are in order of time.
 	OptOuts []apitypes.OptOut
 
-	// shared is the fingerprint of a tenant's address outside any tenant, where a STOP is written.
-	shared string
+	// lifted is when its opt-outs were last lifted, if ever.
+	lifted time.Time
+	// outside is the fingerprint of a tenant's address outside any tenant, where a STOP is written.
+	outside string
+	// shared are the opt-outs under that fingerprint which hold for all tenants.
+	shared []apitypes.OptOut
 }
 
 // Fingerprints names an address without revealing it: first by its normal form,
@@ -91,13 +101,12 @@ func (l List) Find(address string) (Record, error) {
 		return r, err
 	}
 	outside, err := l.Read(l.Fingerprints(own)...)
-	r.shared = outside.Fingerprints[0]
+	r.outside = outside.Fingerprints[0]
 	for _, o := range outside.OptOuts {
 		if o.Kind == apitypes.OptOutStop || o.Cause == ByProvider || o.Cause == ByComplaint {
-			r.OptOuts = append(r.OptOuts, o)
+			r.shared = append(r.shared, o)
 		}
 	}
-	r.sort()
 	return r, err
 }
 
@@ -117,9 +126,15 @@ func (l List) Read(fingerprints ...string) (Record, error) {
 		if err != nil {
 			return r, fmt.Errorf("read an address's opt-outs: %w", err)
 		}
-		r.OptOuts = append(r.OptOuts, found...)
+		for _, o := range found {
+			if o.Kind != liftedKind {
+				r.OptOuts = append(r.OptOuts, o)
+			} else if o.Time.After(r.lifted) {
+				r.lifted = o.Time
+			}
+		}
 	}
-	r.sort()
+	sortByTime(r.OptOuts)
 	return r, nil
 }
 
@@ -143,8 +158,8 @@ func (l List) rows(fingerprint string) (found []apitypes.OptOut, _ error) {
 	return found, err
 }
 
-func (r *Record) sort() {
-	slices.SortStableFunc(r.OptOuts, func(a, b apitypes.OptOut) int { return a.Time.Compare(b.Time) })
+func sortByTime(all []apitypes.OptOut) {
+	slices.SortStableFunc(all, func(a, b apitypes.OptOut) int { return a.Time.Compare(b.Time) })
 }
 
 // add puts on record something that has just happened. It is dated after all
@@ -162,17 +177,22 @@ func (r *Record) set(write Writer, o apitypes.OptOut) {
 	if len(r.Fingerprints) == 0 {
 		return // its list keeps nothing
 	}
-	c := wire.Codec{Out: wire.Mark(nil)}
-	code(&c, &o)
-	fingerprint := r.Fingerprints[0]
-	if r.shared != "" && o.Kind == apitypes.OptOutStop {
-		fingerprint = r.shared
+	if r.outside != "" && o.Kind == apitypes.OptOutStop {
+		writeRow(write, r.outside, o)
+		r.shared = append(r.shared, o)
+		return
 	}
-	write(key(fingerprint, ""), []byte{})
-	write(key(fingerprint, slot(o)), c.Out)
+	writeRow(write, r.Fingerprints[0], o)
 	r.OptOuts = slices.DeleteFunc(r.OptOuts, func(old apitypes.OptOut) bool { return slot(old) == slot(o) })
 	r.OptOuts = append(r.OptOuts, o)
-	r.sort()
+	sortByTime(r.OptOuts)
+}
+
+func writeRow(write Writer, fingerprint string, o apitypes.OptOut) {
+	c := wire.Codec{Out: wire.Mark(nil)}
+	code(&c, &o)
+	write(key(fingerprint, ""), []byte{})
+	write(key(fingerprint, slot(o)), c.Out)
 }
 
 func (r *Record) remove(write Writer, matches func(apitypes.OptOut) bool) {
@@ -191,7 +211,7 @@ func key(fingerprint, slot string) []byte { return store.OptOuts.Named(fingerpri
 // slot names the row of an opt-out. A later one in the same slot replaces it,
 // which bounds the rows of an address.
 func slot(o apitypes.OptOut) string {
-	if o.Kind == apitypes.OptOutStop || o.Kind == apitypes.OptOutRetired {
+	if o.Kind == apitypes.OptOutStop || o.Kind == apitypes.OptOutRetired || o.Kind == liftedKind {
 		return o.Kind
 	}
 	return o.Category + "/" + o.Channel

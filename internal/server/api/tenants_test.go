@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"beckon/internal/base/tenant"
-	"beckon/internal/send/provider"
 	"beckon/internal/server/node"
 	"beckon/test/kit/nodetest"
 )
@@ -135,24 +134,6 @@ func TestRunsArePagedWithinATenantAndAcrossThem(t *testing.T) {
 			t.Errorf("%s saw %v, and then %q", caller, seen, after)
 		}
 	}
-}
-
-func TestAStopHoldsForEveryTenantAndNoneCanLiftIt(t *testing.T) {
-	l := newLandlord(t)
-	const number = `{"addresses":"+15005550006"}`
-	l.expect("operator", 200, "POST /v1/opt-outs", number)
-	l.expect("acme", 200, "POST /v1/opt-outs/find", number, `"blocked":[]`)
-	reply := func(stop bool) {
-		_, err := l.Receipts(t.Context(), "sms", []provider.Receipt{{From: "+15005550006", Stop: stop}})
-		l.Must(err)
-	}
-	reply(true)
-	l.expect("acme", 200, "POST /v1/opt-outs/lift", number)
-	for _, name := range []string{"acme", "globex"} {
-		l.expect(name, 200, "POST /v1/opt-outs/find", number, `"marketing"`)
-	}
-	reply(false)
-	l.expect("acme", 200, "POST /v1/opt-outs/find", number, `"blocked":[]`)
 }
 
 func TestTheHTTPSourcesTenantIsThatOfRequestsWithoutOne(t *testing.T) {

@@ -75,6 +75,9 @@ func (l *Loop) commitUnderWay() bool {
 // it leaves no event to be read from Kafka again.
 func (l *Loop) commit(allReads bool) error {
 	began := l.now()
+	if err := l.bufferMade(); err != nil {
+		return err
+	}
 	callers := append(l.replies.nextCommit, l.replies.logged...)
 	l.replies.nextCommit = nil
 	l.replies.logged = nil

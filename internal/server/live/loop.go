@@ -53,6 +53,9 @@ type Options struct {
 	// Rewound mends users' state after the machine's time has gone back. It is called
 	// between steps with everything committed, and may commit as it goes.
 	Rewound func(from, to int64, commit func() error) error
+	// Made, if set, is called before each commit. It gives the events that tasks and steps have
+	// made and not handed over, which go into that commit.
+	Made func(*engine.Engine) ([]section.Input, error)
 }
 
 // Loop is a running engine.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -47,27 +48,38 @@ func (n *Node) doWithEvents(ctx context.Context, task func(*engine.Engine) ([]de
 	return n.loop.Submit(ctx, live.Submission{
 		Also: func(e *engine.Engine) error {
 			events, err := task(e)
-			if len(events) == 0 {
-				return err
-			}
-			d := n.own.Decoder()
-			defer d.Release()
-			for _, made := range events {
-				d.SetTenant(tenant.Of(made.User))
-				made.User = tenant.Own(made.User)
-				text, _ := json.Marshal(made) // only text
-				event, unreadable := d.Decode(text)
-				if unreadable != nil {
-					e.Sheet().Add(counts.Key{Family: counts.Dead, Subject: "beckon"}, 1)
-					continue
-				}
-				if err := addressToVisitor(e, &event); err != nil {
-					return err
-				}
-				inputs = append(inputs, section.Input{Event: event})
-			}
-			return err
+			var decodeErr error
+			inputs, decodeErr = n.decodeOwn(e, events)
+			return cmp.Or(decodeErr, err)
 		},
 		Caused: func(d *live.Submission) { d.Inputs = inputs },
 	})
+}
+
+// takeOwnEvents is for live.Options.Made.
+func (n *Node) takeOwnEvents(e *engine.Engine) ([]section.Input, error) {
+	return n.decodeOwn(e, n.core.Delivery.TakeEvents())
+}
+
+func (n *Node) decodeOwn(e *engine.Engine, events []delivery.OwnEvent) (inputs []section.Input, _ error) {
+	if len(events) == 0 {
+		return nil, nil
+	}
+	d := n.own.Decoder()
+	defer d.Release()
+	for _, made := range events {
+		d.SetTenant(tenant.Of(made.User))
+		made.User = tenant.Own(made.User)
+		text, _ := json.Marshal(made) // only text
+		event, unreadable := d.Decode(text)
+		if unreadable != nil {
+			e.Sheet().Add(counts.Key{Family: counts.Dead, Subject: "beckon"}, 1)
+			continue
+		}
+		if err := addressToVisitor(e, &event); err != nil {
+			return inputs, err
+		}
+		inputs = append(inputs, section.Input{Event: event})
+	}
+	return inputs, nil
 }

@@ -20,6 +20,7 @@ func (n *Node) loopOptions() live.Options {
 		Now:     n.options.Now,
 		Room:    n.Room,
 		Rewound: n.rewound,
+		Made:    n.takeOwnEvents,
 	}
 	for _, lookup := range settings.Lookups {
 		options.HTTPLookups = options.HTTPLookups || lookup.HTTP != ""

@@ -65,7 +65,7 @@ func (n *Node) LiftOptOuts(ctx context.Context, addresses []string) ([]apitypes.
 		return nil, err
 	}
 	_, err = n.changeAddresses(ctx, addresses, func(record *optout.Record, write optout.Writer, _ string) {
-		record.Lift(write)
+		record.Lift(write, n.wallTime())
 	})
 	return before, err
 }

@@ -26,8 +26,8 @@ func (n *Node) takeStrays(ctx context.Context, strays []provider.Receipt) (taken
 		}
 		if objects {
 			record.Object(optout.To(&writes), receipt.Time, n.wallTime(), cause)
-		} else if !record.Retired(n.wallTime()) {
-			record.Retire(optout.To(&writes), n.wallTime(), 0, optout.ByProvider)
+		} else {
+			record.Bounce(optout.To(&writes), receipt.Time, n.wallTime())
 		}
 		taken++
 	}
