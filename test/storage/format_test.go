@@ -25,12 +25,12 @@ import (
 var generate = flag.String("generate", "", "write a data folder, its backup, its outputs and a cluster's topics into this new `folder`")
 
 // storyOutputs is how many outputs the second half of the story has.
-const storyOutputs = 61
+const storyOutputs = 78
 
 func TestGenerate(t *testing.T) {
 	// Without the flag its work is thrown away, and shows that the next format can still be written.
 	folder := cmp.Or(*generate, t.TempDir())
-	first, brokers := newRig(t), kafkatest.Fake(t).ListenAddrs()
+	first, brokers := newRig(t).withTenants(), kafkatest.Fake(t).ListenAddrs()
 	link := first.firstHalf(brokers, kafkatest.Topic(t, brokers, 2))
 	first.stopWithUntaken()
 	// Opening it again moves the log into a table, and the write below leaves some of each.
@@ -46,7 +46,7 @@ func TestGenerate(t *testing.T) {
 	first.write(filepath.Join(folder, "data.backup"), archive.String())
 	first.write(filepath.Join(folder, "link.txt"), link)
 	first.writeDump(filepath.Join(folder, "topics.json"), dumpCluster(t))
-	second := fromFolder(t, first.path("data"))
+	second := fromFolder(t, first.path("data")).withTenants()
 	second.resume()
 	second.write(filepath.Join(folder, "outputs.txt"), strings.Join(second.secondHalf(link, storyOutputs), "\n")+"\n")
 }
@@ -111,7 +111,7 @@ func eachFormat(t *testing.T, test func(t *testing.T, folder string)) {
 
 func TestTheCommittedFolderFinishesItsWork(t *testing.T) {
 	eachFormat(t, func(t *testing.T, folder string) {
-		r := fromFolder(t, folder+"/data")
+		r := fromFolder(t, folder+"/data").forFormat(folder)
 		r.resume()
 		r.finishAs(folder, r.read(folder+"/link.txt"))
 	})
@@ -119,7 +119,7 @@ func TestTheCommittedFolderFinishesItsWork(t *testing.T) {
 
 func TestTheCommittedBackupFinishesItsWork(t *testing.T) {
 	eachFormat(t, func(t *testing.T, folder string) {
-		r := newRig(t).atHalfTime()
+		r := newRig(t).atHalfTime().forFormat(folder)
 		r.command(0, "Restored", "restore", folder+"/data.backup", "--data", r.path("data"), "--paused=false")
 		r.resume()
 		r.finishAs(folder, r.read(folder+"/link.txt"))

@@ -60,6 +60,8 @@ type rig struct {
 	more  string
 	added map[string]sinks.Sink
 	stop  func()
+	// hasTenants says that the story has the part which format 1 lacks.
+	hasTenants bool
 
 	base    func() time.Time
 	elapsed atomic.Int64
@@ -102,7 +104,11 @@ func (r *rig) write(path, text string) { r.must(os.WriteFile(path, []byte(text),
 
 func (r *rig) load() *project.Project {
 	r.Helper()
-	r.write(r.path("beckon.yaml"), fmt.Sprintf(baseConfig, r.url)+r.more)
+	config := baseConfig
+	if r.hasTenants {
+		config = tenantsConfig
+	}
+	r.write(r.path("beckon.yaml"), fmt.Sprintf(config, r.url)+r.more)
 	p, problems := project.Load(project.Files{Config: r.path("beckon.yaml"), Rules: r.path("rules.d")})
 	r.must(problems.Err())
 	return p
@@ -111,7 +117,7 @@ func (r *rig) load() *project.Project {
 func (r *rig) open(data string) (api.Backend, error) {
 	return api.Open(kafkatest.Context(r), node.Options{
 		Project: r.load(), Data: r.path(data), Now: r.now, Sinks: r.added, Address: r.url,
-		Providers: map[string]provider.Provider{"gateway": gateway{r}},
+		Providers: map[string]provider.Provider{"gateway": gateway{r}, "eu": mailer{gateway{r}, "eu"}, "us": mailer{gateway{r}, "us"}},
 	})
 }
 
@@ -223,11 +229,16 @@ func (r *rig) await(parts ...string) {
 type gateway struct{ r *rig }
 
 func (g gateway) Send(_ context.Context, request provider.Request) provider.Outcome {
+	user := strings.TrimPrefix(request.Tenant+"/"+request.User, "/")
+	g.take(request, fmt.Sprintf("push %s %s: %s", user, request.Message, request.Content["body"]))
+	return provider.Outcome{Kind: provider.Accepted}
+}
+
+func (g gateway) take(request provider.Request, output string) {
 	g.r.mu.Lock()
 	defer g.r.mu.Unlock()
-	g.r.outputs = append(g.r.outputs, fmt.Sprintf("push %s %s: %s", request.User, request.Message, request.Content["body"]))
+	g.r.outputs = append(g.r.outputs, output)
 	g.r.links[request.User] = request.Unsubscribe[strings.LastIndexByte(request.Unsubscribe, '/')+1:]
-	return provider.Outcome{Kind: provider.Accepted}
 }
 
 func (gateway) Health(context.Context) error  { return nil }

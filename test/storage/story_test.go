@@ -60,6 +60,9 @@ func (r *rig) firstHalf(brokers []string, topic string) (link string) {
 	})
 	r.produce(brokers, topic, event("signup", "read1", "", r.now()), event("signup", "read2", "", r.now()))
 	r.start("data")
+	if r.hasTenants {
+		r.beginTenants(brokers, topic)
+	}
 	ctx := r.Context()
 	r.setProfile("gold", `{"tier":"gold"}`)
 	r.setProfile("large", `{"notes":"`+strings.Repeat("x", 20<<10)+`"}`) // so that a visit is stored as a patch
@@ -159,6 +162,11 @@ func (r *rig) atHalfTime() *rig {
 // secondHalf returns the outputs, once there are at least so many and no work is left.
 func (r *rig) secondHalf(link string, least int) []string {
 	r.Helper()
+	wantLetters := 1
+	if r.hasTenants {
+		wantLetters += tenantsLetters
+		r.resumeTenants()
+	}
 	r.drift = 30 * time.Millisecond
 	r.pass(5 * time.Second)
 	r.eventually("a cluster has leased the limit of signup", func() bool { return r.Status().Totals.Sum(counts.Holding, "signup", "") == 0 })
@@ -169,7 +177,7 @@ func (r *rig) secondHalf(link string, least int) []string {
 	aside := r.setAside(10)
 	reaches, records := aside.Reaches, aside.Records
 	log := must(r, api.ListPauses.Request()).Log
-	if len(letters) != 1 || len(reaches) != 1 || len(records) != 1 || len(log) != 3 {
+	if len(letters) != wantLetters || len(reaches) != 1 || len(records) != 1 || len(log) != 3 {
 		r.Fatalf("dead letters %v, set aside %v and %v, log of pauses %v", letters, reaches, records, log)
 	}
 	r.unsubscribe(link, "reader2")

@@ -49,13 +49,13 @@ func dumpCluster(t *testing.T) dump {
 	// As long as a real id, so that one can be put in its place.
 	const kafkaID = "the-brokers-cluster-id"
 	brokers := kafkatest.Fake(t, kfake.ClusterID(kafkaID)).ListenAddrs()
-	first := newRig(t)
+	first := newRig(t).withTenants()
 	d := dump{Kafka: kafkaID, Source: kafkatest.Topic(t, brokers, 2)}
 	d.Link = first.firstHalf(brokers, d.Source)
 	users := first.Status().Totals.Sum(counts.Users, "", "")
 	first.stopWithUntaken()
 
-	r := fromFolder(t, first.path("data"))
+	r := fromFolder(t, first.path("data")).withTenants()
 	var config string
 	d.Cluster, config = newCluster(brokers)
 	r.more = first.more + config
@@ -80,13 +80,14 @@ func (r *rig) signInGuestsAndStop() {
 	// They are late, so that the clock need move only a moment, which the story can do without.
 	const moment = 900 * time.Millisecond
 	late := r.now().Add(-time.Minute).Format(time.RFC3339)
+	before := r.Status().Totals.Sum(counts.Links, "", "")
 	for i := range guests {
 		r.ingest(fmt.Sprintf(`{"type":"hello","anonymousId":"guest%d","user":"member%[1]d","time":%q}`, i, late))
 	}
 	halfTime := r.elapsed.Load()
 	r.eventually("the guests are linked", func() bool {
 		r.elapsed.Store(min(r.elapsed.Load()+int64(5*time.Millisecond), halfTime+int64(moment)))
-		return r.Status().Totals.Sum(counts.Links, "", "") >= guests
+		return r.Status().Totals.Sum(counts.Links, "", "") >= before+guests
 	})
 	r.stop()
 	r.elapsed.Store(halfTime)
@@ -201,7 +202,7 @@ func (r *rig) readDump(folder string) (d dump) {
 
 func TestTheCommittedTopicsFinishTheirWork(t *testing.T) {
 	eachFormat(t, func(t *testing.T, folder string) {
-		r := newRig(t).atHalfTime()
+		r := newRig(t).atHalfTime().forFormat(folder)
 		d := r.readDump(folder)
 		brokers := kafkatest.Brokers(t, kfake.ClusterID("another-kafka-clusters"))
 		r.loadDump(brokers, d)
