@@ -92,7 +92,7 @@ func NewDecoder(schema *Schema, mapping config.Map) *Decoder {
 	for eventType, path := range schema.about {
 		d.about[eventType] = slottedField{field{path: path}, d.paths.Slot(path)}
 	}
-	d.rows = newRowSlots(&d.paths)
+	d.rows = newRowSlots(&d.paths, d.names[partTime])
 	d.found = make([][]byte, d.paths.Len())
 	return d
 }

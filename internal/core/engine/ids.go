@@ -1,11 +1,8 @@
 package engine
 
 import (
-	"math/bits"
 	"slices"
 	"sort"
-
-	"github.com/cespare/xxhash/v2"
 
 	"beckon/internal/base/fifo"
 	"beckon/internal/base/wire"
@@ -34,9 +31,8 @@ type recentID struct {
 	at int64
 }
 
-// add remembers an event as of a time, unless it is a repeat.
-func (ids *recentIDs) add(event *stream.Event, at int64) (repeat, crowded bool) {
-	hash := xxhash.Sum64String(event.ID) ^ bits.RotateLeft64(xxhash.Sum64String(event.Type), 1)
+// add remembers a hash as of a time, unless it is a repeat.
+func (ids *recentIDs) add(hash uint64, at int64) (repeat, crowded bool) {
 	if ids.has(hash) {
 		return true, false
 	}

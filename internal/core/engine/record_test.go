@@ -39,7 +39,7 @@ func FuzzUserRecord(f *testing.F) {
 		f.Fatal(err)
 	}
 	in := section.Input{Event: stream.Event{ID: "e1", Type: "view", User: "ann", Time: 7}, Placement: stream.Placement{Release: 9, Delay: 3}}
-	u.ids.add(&in.Event, in.Release)
+	u.ids.add(1<<63, in.Release)
 	u.parts[1].section.Apply(&in)
 	u.parts[1].deadlines = deadlines{due: 20, expiry: 30, tick: 40}
 	u.armed = resumeAtOnce
@@ -68,7 +68,7 @@ func FuzzUserRecord(f *testing.F) {
 func TestRememberedIDsAreBounded(t *testing.T) {
 	var ids recentIDs
 	add := func(n int) (repeat, crowded bool) {
-		return ids.add(&stream.Event{ID: strconv.Itoa(n), Type: "view"}, 0)
+		return ids.add(uint64(n), 0)
 	}
 	for n := range maxIDs + 1 {
 		if repeat, crowded := add(n); repeat || crowded != (n == maxIDs) {

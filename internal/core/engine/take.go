@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"beckon/internal/core/counts"
 	"beckon/internal/core/section"
@@ -113,7 +116,13 @@ func (w *worker) isRepeat(u *user, in *section.Input) bool {
 	if in.Undated || in.Redated {
 		at += longer
 	}
-	repeat, crowded := u.ids.add(&in.Event, at)
+	hash := xxhash.Sum64String(in.ID) ^ bits.RotateLeft64(xxhash.Sum64String(in.Type), 1)
+	repeat, crowded := u.ids.add(hash, at)
+	if in.IsBareRow() && !repeat {
+		var stateCrowded bool
+		repeat, stateCrowded = u.ids.addRowState(in.RowState(), at)
+		crowded = crowded || stateCrowded
+	}
 	if crowded {
 		w.sheet.Add(counts.Key{Family: counts.Limits, Subject: "ids_per_user"}, 1)
 	}

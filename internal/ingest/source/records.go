@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -180,6 +181,7 @@ func (d *Decoder) Record(ctx context.Context, record *kafka.Record) (section.Inp
 	if err != nil {
 		return section.Input{}, err
 	}
+	d.SetOffset(record.Offset)
 	in, err := d.Input(text)
 	in.Release = record.Time
 	return in, err
@@ -191,6 +193,7 @@ func (d *Decoder) addRecord(ctx context.Context, record *kafka.Record, batch *st
 	if err != nil {
 		return err
 	}
+	d.SetOffset(record.Offset)
 	if err := d.read(text); err != nil {
 		return err
 	}
@@ -223,5 +226,7 @@ func (s *Source) Letter(record *kafka.Record, cause error) deadletter.Letter {
 // RecordOf gives back the record of a dead letter, as far as Letter has kept it.
 func RecordOf(letter deadletter.Letter) *kafka.Record {
 	topic, _, _ := strings.Cut(letter.Position, "/")
-	return &kafka.Record{Topic: topic, Key: []byte(letter.Key), Value: []byte(letter.Text), Headers: letter.Headers}
+	_, digits, _ := strings.Cut(letter.Position, " offset ")
+	offset, _ := strconv.ParseInt(digits, 10, 64) // a request's item has none
+	return &kafka.Record{Topic: topic, Offset: offset, Key: []byte(letter.Key), Value: []byte(letter.Text), Headers: letter.Headers}
 }

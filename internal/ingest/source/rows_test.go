@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -16,6 +17,9 @@ import (
 func idsOf(t *testing.T, m config.Map, records []kafka.Record) (numbers []int, tombstones int) {
 	t.Helper()
 	m.Type = []string{"$topic"}
+	for i := range records {
+		records[i].Offset = int64(i)
+	}
 	schema := stream.NewSchema(nil, config.Decoding{})
 	sources, err := Open([]config.Source{{Name: "db", Kafka: &config.KafkaSource{}, Map: m}}, func() *stream.Schema { return schema })
 	testkit.Must(t, err)
@@ -23,9 +27,11 @@ func idsOf(t *testing.T, m config.Map, records []kafka.Record) (numbers []int, t
 	testkit.Must(t, err)
 	testkit.Same(t, len(decoded.Dead), 0)
 	seen := map[string]int{}
-	for i := range decoded.ByRecord() {
-		in, err := sources["db"].Decoder().Record(t.Context(), &records[i])
+	for i, outcome := range decoded.ByRecord() {
+		retried := RecordOf(sources["db"].Letter(&records[i], os.ErrInvalid))
+		in, err := sources["db"].Decoder().Record(t.Context(), retried)
 		testkit.Must(t, err)
+		testkit.Same(t, in.ID, outcome.Batch.Event(outcome.Entry).ID)
 		testkit.Same(t, in.OwnID(), "7")
 		if seen[in.ID] == 0 {
 			seen[in.ID] = len(seen) + 1
@@ -60,8 +66,8 @@ func TestTheChangesToARowAreNoRepeats(t *testing.T) {
 	}{
 		"envelope": {config.Map{ID: []string{"$key"}, User: []string{"after.customer_id", "before.customer_id"}}, []int{1, 2, 3, 4, 5, 1}, 1},
 		"wrapped":  {config.Map{ID: []string{"payload.after.id"}, User: []string{"payload.after.customer_id"}}, []int{1, 2, 3, 1}, 0},
-		// Nothing in a bare row tells a return to an earlier state from that state sent again.
-		"flat": {config.Map{User: []string{"customer_id"}}, []int{1, 2, 3, 2, 1}, 1},
+		// Each record of a bare row has an id of its own, and the engine compares their states.
+		"flat": {config.Map{User: []string{"customer_id"}}, []int{1, 2, 3, 4, 5}, 1},
 	} {
 		records := changes(t, shape)
 		sentAgain := records[0]
@@ -97,15 +103,24 @@ func TestOnlyRowsDifferByTheirContents(t *testing.T) {
 	}
 }
 
-func TestARowSentAgainLaterIsARepeat(t *testing.T) {
-	var records []kafka.Record
-	for _, fields := range []string{
-		`"__ts_ms":1,"__lsn":10,"__ts_us":1000`,
-		`"__ts_ms":2,"__lsn":20,"__ts_us":2000`,
-		`"__ts_ms":3,"__lsn":10,"__ts_us":3000`,
+func TestARowSentAgainLaterIsARepeatIfItSaysWhenItChanged(t *testing.T) {
+	for _, c := range []struct {
+		field, timeKey string
+		want           []int
+	}{
+		{"__lsn", "time", []int{1, 2, 1}},
+		{"__source_pos", "time", []int{1, 2, 1}},
+		{"__source_ts_ms", "time", []int{1, 2, 1}},
+		{"updated_at", "updated_at", []int{1, 2, 1}},
+		{"total", "time", []int{1, 2, 3}},
+		{"total", "__ts_ms", []int{1, 2, 3}},
 	} {
-		records = append(records, kafka.Record{Topic: "orders", Value: []byte(`{"id":7,"user":"u1","__op":"u",` + fields + `}`)})
+		var records []kafka.Record
+		for sent, change := range []int{10, 20, 10} {
+			const row = `{"id":7,"user":"u1","__op":"u","__ts_ms":176804622000%d,%q:17680462200%d,"__ts_us":%[1]d}`
+			records = append(records, kafka.Record{Topic: "orders", Value: fmt.Appendf(nil, row, sent, c.field, change)})
+		}
+		numbers, _ := idsOf(t, config.Map{Time: []string{c.timeKey}}, records)
+		testkit.Same(t, numbers, c.want)
 	}
-	numbers, _ := idsOf(t, config.Map{}, records)
-	testkit.Same(t, numbers, []int{1, 2, 1})
 }
