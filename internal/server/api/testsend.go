@@ -27,10 +27,11 @@ var SendTest = define(Operation[node.TestMessage, node.TestOutcome]{
 })
 
 func parseTestMessage(c *call) (node.TestMessage, error) {
-	f := c.object("to", "message", "category", "content", "provider")
+	f := c.object("to", "message", "category", "content", "provider", "tenant")
 	f.require("to", "message", "category", "content")
 	test := node.TestMessage{
-		To: f.text("to"), Message: f.text("message"), Category: f.text("category"), Provider: f.text("provider"), Content: map[string]string{},
+		To: f.text("to"), Message: f.text("message"), Category: f.text("category"), Provider: f.text("provider"),
+		Tenant: f.text("tenant"), Content: map[string]string{},
 	}
 	for name, part := range f.object("content") {
 		text, isText := part.(string)
@@ -38,6 +39,9 @@ func parseTestMessage(c *call) (node.TestMessage, error) {
 			f.fail("each part of content must be text")
 		}
 		test.Content[name] = text
+	}
+	if f.err == nil && test.Tenant != "" {
+		return test, c.checkTenant(test.Tenant)
 	}
 	return test, f.err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"beckon/internal/base/diag"
+	"beckon/internal/base/tenant"
 	"beckon/internal/model/config"
 	"beckon/internal/model/profile"
 	"beckon/internal/send/optout"
@@ -25,6 +26,7 @@ type TestMessage struct {
 	Category string            `json:"category"`
 	Content  map[string]string `json:"content" jsonschema:"The rendered parts, such as subject and text."`
 	Provider string            `json:"provider,omitempty" jsonschema:"Without it, the channel's first. It must be named if any of them has a when."`
+	Tenant   string            `json:"tenant,omitempty" jsonschema:"The tenant whose opt-outs apply."`
 }
 
 // TestOutcome is what a provider made of a test.
@@ -54,12 +56,12 @@ func (n *Node) SendTest(ctx context.Context, test TestMessage) (TestOutcome, err
 	if err != nil {
 		return TestOutcome{}, err
 	}
-	standing, err := n.OptOuts(ctx, []string{to})
+	standing, err := n.OptOuts(ctx, []string{tenant.Qualify(test.Tenant, to)})
 	if err != nil {
 		return TestOutcome{}, err
 	}
 	if slices.Contains(standing[0].Blocked, test.Category) {
-		return TestOutcome{}, invalid("this address has opted out of %s messages or is retired, so it gets no test either; `beckon opt-outs` says why", test.Category)
+		return TestOutcome{}, invalid("this address has opted out of %s messages or is retired, so it gets no test either; `beckon opt-out show` says why", test.Category)
 	}
 	content := maps.Clone(test.Content)
 	for _, heading := range []string{"subject", "title"} {

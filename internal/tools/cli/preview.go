@@ -53,6 +53,7 @@ func previewCommand(env Environment) *cobra.Command {
 	cmd.Flags().StringVar(&v.sendTo, "send-to", "", "have the server send a test to this `address`: an email address, a phone number or a push token")
 	cmd.Flags().StringVar(&v.provider, "provider", "", "send the test through the provider of this `name` (default the channel's first)")
 	v.server = serverFlag(cmd)
+	tenantFlag(cmd, v.server)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("name one message, as in: beckon preview cart-reminder --data rooms=2")

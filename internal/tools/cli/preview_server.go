@@ -23,7 +23,7 @@ func (v preview) storedProfile(ctx context.Context) (map[string]any, error) {
 	if v.userID == "" {
 		return map[string]any{}, nil
 	}
-	request := api.GetProfile.Request(v.userID)
+	request := api.GetProfile.Request(v.userID).For(string(v.server.tenant))
 	var text json.RawMessage
 	if err := v.server.send(ctx, request.Method(), request.Target(), nil, &text); err != nil {
 		return nil, err
@@ -60,7 +60,9 @@ func (v preview) channels(m *message.Message) ([]string, error) {
 // sendTest has the server send a rendering, since only the server has the providers' secrets
 // and knows which addresses have opted out.
 func (v preview) sendTest(cmd *cobra.Command, m *message.Message, parts map[string]string) error {
-	test := node.TestMessage{To: v.sendTo, Message: m.Name, Category: m.Category, Content: parts, Provider: v.provider}
+	test := node.TestMessage{
+		To: v.sendTo, Message: m.Name, Category: m.Category, Content: parts, Provider: v.provider, Tenant: string(v.server.tenant),
+	}
 	made, err := ask(cmd.Context(), v.server, api.SendTest.Request().With(test))
 	if err != nil {
 		return fmt.Errorf("--send-to: %w", err)
