@@ -80,7 +80,7 @@ on: view
 when: count(timeWindow("view", "30m")) >= 2
 cooldown: 20m
 then:
-  - {reach: coupon, data: {n: trigger.n}}
+  - {reach: coupon, fresh: true, data: {n: trigger.n}}
 ---
 scene: vetted
 on: [order, cart]
