@@ -55,6 +55,8 @@ func TestOpenTransactionIsAbortedByTheNextOwner(t *testing.T) {
 	inBothModes(t, func(r *rig) {
 		old := r.take(r.disk())
 		r.commit(old, state{"ann": "1"}, "a")
+		old.committing.Lock() // keeps its own fence out of this transaction
+		defer old.committing.Unlock()
 		r.must(old.client.BeginTransaction())
 		r.must(produce(old.alive, old.client, []kgo.Record{
 			{Topic: topic, Partition: partition, Key: append([]byte{kindRecord}, keyOf("ann")...), Value: []byte{whole, '2'}},
