@@ -226,12 +226,13 @@ func TestARepeatIsKnownByEitherOfItsIDs(t *testing.T) {
 		first, second view
 		want          int
 	}{
-		"after signing in":    {guest, annOnPhone, 1},
-		"after signing out":   {annOnPhone, guest, 1},
-		"with the device":     {view{user: "ann"}, annOnPhone, 1},
-		"from another device": {annOnPhone, view{user: "ann", anonymous: "laptop"}, 1},
-		"another user's":      {annOnPhone, view{user: "bob", anonymous: "phone"}, 2},
-		"another visitor's":   {annOnPhone, view{user: "laptop", anonymous: "laptop"}, 2},
+		"after signing in":     {guest, annOnPhone, 1},
+		"after signing out":    {annOnPhone, guest, 1},
+		"with the device":      {view{user: "ann"}, annOnPhone, 1},
+		"from another device":  {annOnPhone, view{user: "ann", anonymous: "laptop"}, 1},
+		"with no id in common": {guest, view{user: "ann"}, 2},
+		"another user's":       {annOnPhone, view{user: "bob", anonymous: "phone"}, 2},
+		"another visitor's":    {annOnPhone, view{user: "laptop", anonymous: "laptop"}, 2},
 	} {
 		for _, others := range []int{0, 2 * mostScanned} {
 			t.Run(fmt.Sprint(name, " among ", others), func(t *testing.T) {
