@@ -109,6 +109,7 @@ type Engine struct {
 	staleBefore int64
 	readThrough int64
 	wall        int64
+	behind      bool
 	schema      uint32
 
 	batch, spare *store.Batch

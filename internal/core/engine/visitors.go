@@ -88,6 +88,8 @@ func view(packed []byte) string { return unsafe.String(unsafe.SliceData(packed),
 // visitVisitor takes the inputs of the next visitor in a key group's queue, or as many as
 // the step's allowance permits. Those that must wait for a lookup go to w.blocked.
 func (w *worker) visitVisitor(g *keyGroup, before int64) error {
+	w.visiting = true
+	defer func() { w.visiting = false }()
 	in := &w.input
 	last := g.visitors.next(in, w.engine.schema)
 	u, err := w.open(g, stream.PlainID(in.Anonymous))

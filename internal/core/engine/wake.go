@@ -13,6 +13,9 @@ import (
 // SetWall gives the engine the time on the wall clock.
 func (e *Engine) SetWall(wall int64) { e.wall = wall }
 
+// SetBehind says whether the next step lacks input that is due.
+func (e *Engine) SetBehind(behind bool) { e.behind = behind }
+
 // Wall is the time that SetWall last gave.
 func (e *Engine) Wall() int64 { return e.wall }
 
@@ -111,10 +114,18 @@ func (w *worker) tick(u *user) {
 			p.tick = p.section.NextTick()
 		}
 		if p.tick <= w.engine.wall {
+			w.context.InputPending = w.inputPending(u)
 			w.Section(i).Tick()
+			w.context.InputPending = false
 			p.tick = p.section.NextTick()
 		}
 	}
+}
+
+// inputPending reports whether the user may have events that are due, and not yet taken.
+func (w *worker) inputPending(u *user) bool {
+	leftOver := !u.keyGroup.untaken.empty() || w.engine.visitorsLeftFrom != section.Never
+	return w.visiting || leftOver || w.engine.behind
 }
 
 // wake brings a user up to a time on the clock. It reports false if a lookup is out.

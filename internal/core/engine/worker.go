@@ -28,6 +28,9 @@ type worker struct {
 	ignoresEvents []bool
 	context       section.Context
 
+	// visiting says that it is amid the events of a user or a visitor.
+	visiting bool
+
 	current   *user
 	spare     *user // whose memory the next visit reuses
 	residents residents
@@ -157,7 +160,10 @@ func (w *worker) stepKeyGroup(g *keyGroup, before int64) error {
 		return w.fireTicks(g)
 	}
 	for !g.untaken.empty() && !w.spent() {
-		if err := w.visit(g, before); err != nil {
+		w.visiting = true
+		err := w.visit(g, before)
+		w.visiting = false
+		if err != nil {
 			return err
 		}
 	}

@@ -105,6 +105,8 @@ type Context struct {
 	// at. The engine ends a step by it.
 	Work int
 	Host
+	// InputPending is set only during Tick. It says that events which are due may be still to come.
+	InputPending bool
 	// Wall is the time on the wall clock.
 	Wall   int64
 	Rows   Rows

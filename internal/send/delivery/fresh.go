@@ -96,6 +96,10 @@ func (a *Account) refreshAfterPolicy(n *record) (v verdict, done bool) {
 	if !n.Fresh || !a.time().After(n.Created) {
 		return verdict{}, true
 	}
+	// An event that is still to come could make the step true again. The attempt waits for it.
+	if a.op.context.InputPending {
+		return verdict{}, true
+	}
 	v, done = a.refresh(n, false)
 	if done && n.AsDigest != nil {
 		for _, item := range a.members(n) {

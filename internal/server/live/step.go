@@ -125,6 +125,8 @@ func (l *Loop) step(wall int64) error {
 		l.engine.SetSchema(l.options.Schema())
 	}
 	l.engine.SetStaleBefore(wall - l.options.Stream.MaxAge.Milliseconds())
+	l.engine.SetBehind(s.cutShort || l.hasUnread(wall))
+
 	early := s.through
 	if l.relay != nil {
 		early = l.relay.earlyThrough
