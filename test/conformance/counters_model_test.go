@@ -44,10 +44,18 @@ func (c modelCounter) yaml() string {
 }
 
 func fieldOf(e *event, path string) any {
-	if path == "user" {
-		return e.user
+	if path == "user" && !e.aboutThing() {
+		return cmp.Or(e.user, e.anonymous)
 	}
 	return e.fields[path]
+}
+
+// senderOf is the user or the thing within which an event's id counts.
+func senderOf(e *event) any {
+	if e.aboutThing() {
+		return e.fields["item"]
+	}
+	return fieldOf(e, "user")
 }
 
 // read goes through all users' events, which are in order of time.
@@ -60,7 +68,7 @@ func (c modelCounter) read(events []*event, key any, now, dedupe time.Duration) 
 		isOn := slices.Contains(c.on, e.kind) || c.on[0] == "*"
 		hasAll := fieldOf(e, cmp.Or(c.distinct, c.sum, c.by)) != nil
 		isRepeat := slices.ContainsFunc(counted, func(old *event) bool {
-			return e.id != "" && old.id == e.id && old.kind == e.kind && old.user == e.user && e.at-old.at < dedupe
+			return e.id != "" && old.id == e.id && old.kind == e.kind && sameText(senderOf(old), senderOf(e)) && e.at-old.at < dedupe
 		})
 		if e.at <= now && isOn && sameText(fieldOf(e, c.by), key) && hasAll && !isRepeat && (!c.dearOnly || less(1, e.fields["price"])) {
 			counted = append(counted, e)
@@ -134,6 +142,14 @@ func tryCounters(t *testing.T, seed uint64) int {
 	portrait := fmt.Sprintf(`{http: "%s/{key}", timeout: 30s, cache: 0s}`, c.serve())
 	settings := fmt.Sprintf("stream: {reorder: %s, dedupe: %s}\nlookups: {portrait: %s, banned: {file: banned.txt}}\n",
 		spanText(c.reorder), spanText(c.dedupe), portrait)
+	c.visitors = d.oneIn(3)
+	if c.visitors {
+		d.anonymize(c.events, false)
+	}
+	if d.oneIn(2) {
+		c.events = d.withThings(c.events)
+		settings += "events: {price: {about: item}, gone: {about: item}}\n"
+	}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("\n%s%s%s", settings, rules, rows(c.events))

@@ -30,12 +30,21 @@ type cuedScene struct {
 }
 
 // traits is a profile. A user without one has no zone.
-type traits struct{ zone, tier, day string }
+type traits struct {
+	zone, tier, day string
+	// appointment is an offset, or nil.
+	appointment any
+}
+
+var untilAppointment = &term[any]{"profile.appointment", func(s scope) any { return s.profile.appointment }}
 
 var offsets = map[string]time.Duration{"UTC": 0, "Asia/Kathmandu": 345 * time.Minute, "Atlantic/Cape_Verde": -time.Hour}
 
 func (t traits) json(more keys) string {
 	more["timezone"], more["tier"], more["day"] = t.zone, t.tier, t.day
+	if offset, has := t.appointment.(time.Duration); has {
+		more["appointment"] = epoch.Add(offset)
+	}
 	return flow(more)
 }
 
@@ -47,7 +56,10 @@ type update struct {
 }
 
 func (d dice) traits(zone string) traits {
-	return traits{zone, pick(d, "gold", "gold", "silver"), pick(d, "2026-01-01", "2026-01-01", "2026-01-02", "1990-01-01", "")}
+	return traits{
+		zone, pick(d, "gold", "gold", "silver"), pick(d, "2026-01-01", "2026-01-01", "2026-01-02", "1990-01-01", ""),
+		pick[any](d, nil, 10*time.Minute, 25*time.Minute, 45*time.Minute, time.Hour),
+	}
 }
 
 // readsMore finds what a becomes may not read.
@@ -57,6 +69,12 @@ func (d dice) cuedScene(name string) *cuedScene {
 	s := &cuedScene{scene: d.scene(name), kind: pick(d, "cron", "date", "becomes", "becomes")}
 	s.per = ""
 	s.when = s.when[:min(len(s.when), d.IntN(2))]
+	switch d.IntN(4) {
+	case 0:
+		s.steps = d.blocks()
+	case 1:
+		s.steps = []step{{until: untilAppointment, unless: d.matches()}, d.step(0)}
+	}
 	if d.oneIn(2) {
 		s.steps = append([]step{d.step(0)}, s.steps...)
 	}
@@ -96,9 +114,24 @@ func (s *cuedScene) yaml() string {
 // cuedPerson is a person, with their profile and the value of each becomes.
 type cuedPerson struct {
 	*person
-	id string
-	traits
+	id   string
 	held map[*cuedScene]bool
+}
+
+// update replaces the profile. A run that waits for the appointment follows it, or ends if it has gone or passed.
+func (p *cuedPerson) update(u update) {
+	p.decideBefore(u.at)
+	p.traits = u.traits
+	for _, r := range slices.Clone(p.runs) {
+		if r.at.until != untilAppointment {
+			continue
+		}
+		due, has := p.appointment.(time.Duration)
+		r.due = due
+		if !has || due < u.at {
+			p.end(r)
+		}
+	}
 }
 
 func (p *cuedPerson) cue(s *cuedScene, at time.Duration) {
@@ -137,7 +170,7 @@ func (c *cueTrial) instants(updates []update, end time.Duration) (all []time.Dur
 func (c *cueTrial) model(updates []update, from, through, end time.Duration) (out []outcome) {
 	for user := range 12 {
 		id := fmt.Sprint("u", user)
-		p := &cuedPerson{&person{reached: map[[2]string]time.Duration{}, out: &out}, id, c.profiles[id], map[*cuedScene]bool{}}
+		p := &cuedPerson{&person{reached: map[[2]string]time.Duration{}, out: &out, traits: c.profiles[id]}, id, map[*cuedScene]bool{}}
 		for _, s := range c.cued {
 			p.held[s] = s.holds != nil && s.holds(scope{}, p.traits)
 		}
@@ -145,7 +178,7 @@ func (c *cueTrial) model(updates []update, from, through, end time.Duration) (ou
 		for _, at := range c.instants(updates, end) {
 			for _, u := range updates {
 				if u.at == at && u.user == id {
-					p.traits = u.traits
+					p.update(u)
 				}
 			}
 			for ; len(events) > 0 && events[0].at == at; events = events[1:] {
@@ -217,11 +250,7 @@ func newCueTrial(t *testing.T, seed uint64) *cueTrial {
 			t.Logf("\n%s%s%s%+v\n%+v", settings, scenes, rows(c.events), c.profiles, c.updates)
 		}
 	})
-	table := "key,level\n"
-	for key, level := range levels {
-		table += fmt.Sprintf("%s,%d\n", key, level)
-	}
-	c.project = load(t, settings, scenes, "levels.csv", table, "banned.txt", strings.Join(banned, "\n"))
+	c.project = load(t, settings, scenes, lookupFiles()...)
 	return c
 }
 

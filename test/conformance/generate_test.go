@@ -171,6 +171,7 @@ func (s step) yaml() keys {
 	k.unless(s.unless)
 	k.set(s.wait != 0, "wait", spanText(s.wait))
 	k.set(s.reach != "", "reach", s.reach)
+	k.set(s.fresh, "fresh", true)
 	if s.until != nil {
 		k["until"] = s.until.text
 	}

@@ -32,13 +32,24 @@ func (p *person) takeGroup(s *scene) {
 	p.runs = slices.DeleteFunc(p.runs, func(r *run) bool { return s.hinders(r.scene) && s.priority > r.scene.priority })
 }
 
+// joinGroups gives the runs that stay at a link: those of the higher priority, or else the user's own.
+func joinGroups(own, moving []*run) []*run {
+	own = slices.DeleteFunc(own, func(r *run) bool {
+		return slices.ContainsFunc(moving, func(rival *run) bool { return rival.scene.hinders(r.scene) && rival.scene.priority > r.scene.priority })
+	})
+	moving = slices.DeleteFunc(moving, func(r *run) bool {
+		return slices.ContainsFunc(own, func(rival *run) bool { return rival.scene.hinders(r.scene) && rival.scene.priority >= r.scene.priority })
+	})
+	return slices.Concat(own, moving)
+}
+
 // announce makes the event for a reach event.
-func (p *person) announce(o outcome, data map[string]any) {
+func (p *person) announce(r *run, o outcome, data map[string]any) {
 	fields := map[string]any{"scene": o.Scene, "reach": o.Reach, "data.a": data["a"]}
 	if o.Key != "" {
 		fields["key"] = o.Key
 	}
-	p.caused = append(p.caused, &event{kind: reachedType, user: o.User, at: o.At, fields: fields})
+	p.caused = append(p.caused, &event{kind: reachedType, user: o.User, at: o.At, fields: fields, madeBy: r})
 }
 
 // takeCaused follows an event or the end of a wait.

@@ -14,6 +14,8 @@ type event struct {
 	anonymous      string
 	at             time.Duration
 	fields         map[string]any
+	// madeBy is set for a reach event.
+	madeBy *run
 }
 
 // scope is what an expression sees.
@@ -22,6 +24,7 @@ type scope struct {
 	trigger, event *event
 	history        []*event
 	turn           int
+	profile        traits
 }
 
 // term is an expression: its text for the engine, and its meaning for the model.
@@ -49,6 +52,7 @@ type step struct {
 	when   *condition
 	reach  string
 	data   map[string]term[any]
+	fresh  bool
 
 	branch *condition
 	repeat int
@@ -108,6 +112,7 @@ type outcome struct {
 }
 
 type person struct {
+	traits
 	scenes []*scene
 	// started and caused are what the event in hand has led to.
 	started []*scene
@@ -116,17 +121,24 @@ type person struct {
 	runs    []*run
 	reached map[[2]string]time.Duration // the latest, by scene and key
 	out     *[]outcome
+	// sending is nil if no reach names a message.
+	sending *sending
+	unsent  []*message
 }
 
 // model takes events, whose ties are in order of arrival, and decides every
 // wait that is due by end.
-func model(scenes []*scene, events []*event, dedupe, end time.Duration) (out []outcome) {
+func model(scenes []*scene, events []*event, dedupe, end time.Duration) []outcome {
+	return modelWithMessages(scenes, events, dedupe, end, nil)
+}
+
+func modelWithMessages(scenes []*scene, events []*event, dedupe, end time.Duration, plan *sending) (out []outcome) {
 	events = slices.Clone(events)
 	slices.SortStableFunc(events, inOrderTaken)
 	people := map[string]*person{}
 	personOf := func(id string) *person {
 		if people[id] == nil {
-			people[id] = &person{scenes: inPrecedence(scenes), reached: map[[2]string]time.Duration{}, out: &out}
+			people[id] = &person{scenes: inPrecedence(scenes), reached: map[[2]string]time.Duration{}, out: &out, sending: plan}
 		}
 		return people[id]
 	}
@@ -155,6 +167,7 @@ func model(scenes []*scene, events []*event, dedupe, end time.Duration) (out []o
 
 func (p *person) take(e *event) {
 	p.history = append(p.history, e)
+	p.withdrawBy(e)
 	for _, r := range slices.Clone(p.runs) {
 		p.offer(r, e)
 	}
@@ -166,7 +179,14 @@ func (p *person) take(e *event) {
 }
 
 func (p *person) decideBefore(at time.Duration) {
-	for len(p.runs) > 0 {
+	for {
+		if m := p.nextMessage(at); m != nil {
+			p.send(m)
+			continue
+		}
+		if len(p.runs) == 0 {
+			return
+		}
 		r := slices.MinFunc(p.runs, func(a, b *run) int {
 			return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.scene.name, b.scene.name), cmp.Compare(a.key, b.key))
 		})
@@ -191,13 +211,14 @@ func (m match) meets(r *run, e *event, history []*event) bool {
 	if m.kind != e.kind || (m.same != "" && !sameText(e.fields[m.same], r.trigger.fields[m.same])) {
 		return false
 	}
-	return m.where == nil || m.where.eval(scope{e.at, r.trigger, e, history, r.at.turn})
+	return m.where == nil || m.where.eval(scope{now: e.at, trigger: r.trigger, event: e, history: history, turn: r.at.turn})
 }
 
 func (p *person) offer(r *run, e *event) {
 	meets := func(m match) bool { return m.meets(r, e, p.history) }
 	if slices.ContainsFunc(r.scene.unless, meets) || slices.ContainsFunc(r.at.unless, meets) {
 		p.end(r)
+		p.settle(metAnUnless, func(m *message) bool { return m.run == r && e.madeBy != r })
 		return
 	}
 	for i, m := range r.at.expect {
@@ -232,7 +253,7 @@ func (p *person) start(s *scene, e *event) {
 		key = fmt.Sprint(e.fields[s.per])
 	}
 	for _, c := range s.when {
-		if !c.eval(scope{e.at, e, e, p.history, 0}) {
+		if !c.eval(scope{now: e.at, trigger: e, event: e, history: p.history}) {
 			return
 		}
 	}
@@ -256,7 +277,7 @@ func (p *person) proceed(r *run, now time.Duration) {
 	for len(r.todo) > 0 {
 		r.at, r.todo = r.todo[0], r.todo[1:]
 		r.met = make([]bool, len(r.at.expect))
-		here := scope{now, r.trigger, r.event, p.history, r.at.turn}
+		here := scope{now, r.trigger, r.event, p.history, r.at.turn, p.traits}
 		switch s := r.at.step; {
 		case s.only != nil && !s.only.eval(here):
 		case s.stop:
@@ -300,7 +321,8 @@ func (p *person) reach(r *run, s step, here scope) {
 		r.trigger.user, r.scene.name, r.key, s.reach, here.now,
 		fmt.Sprint(r.trigger.kind, " ", r.trigger.id, " ", r.trigger.at), fmt.Sprint(data),
 	})
-	p.announce((*p.out)[len(*p.out)-1], data)
+	p.makeMessage(r, here)
+	p.announce(r, (*p.out)[len(*p.out)-1], data)
 }
 
 func sameText(a, b any) bool { return a != nil && b != nil && fmt.Sprint(a) == fmt.Sprint(b) }

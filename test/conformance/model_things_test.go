@@ -38,6 +38,7 @@ func (h *happenings) take(e *event, people map[string]*person, dedupe time.Durat
 	*h = append(*h, e)
 	for _, p := range people {
 		p.decideBefore(e.at)
+		p.withdrawBy(e)
 		for _, r := range slices.Clone(p.runs) {
 			p.offer(r, e)
 		}

@@ -66,10 +66,14 @@ func (d *directory) merge(user, visitor *person, link *event) {
 		e.user = link.user
 	}
 	history := those(d.arrived, func(e *event) bool { return slices.Contains(user.history, e) || slices.Contains(visitor.history, e) })
+	user.withdrawAtLink(visitor, history)
+	visitor.withdrawAtLink(user, history)
+	visitor.settle(lostAtLink, func(m *message) bool { return len(m.run.scene.unless) > 0 && user.cools(m.run, link.at) })
+	user.unsent = append(user.unsent, visitor.unsent...)
 	moving := slices.DeleteFunc(visitor.runs, func(r *run) bool {
 		return slices.ContainsFunc(user.runs, func(own *run) bool { return own.scene == r.scene && own.key == r.key })
 	})
-	user.runs = slices.Concat(
+	user.runs = joinGroups(
 		slices.DeleteFunc(user.runs, func(r *run) bool { return visitor.stops(r, history, link.at) }),
 		slices.DeleteFunc(moving, func(r *run) bool { return user.stops(r, history, link.at) }),
 	)
@@ -79,15 +83,21 @@ func (d *directory) merge(user, visitor *person, link *event) {
 			user.reached[scope] = at
 		}
 	}
-	visitor.history, visitor.runs = nil, nil
+	visitor.history, visitor.runs, visitor.unsent = nil, nil, nil
 	clear(visitor.reached)
 }
 
 // stops reports whether one side of a link ends a run of the other. history is that of both.
 func (p *person) stops(r *run, history []*event, now time.Duration) bool {
-	if last, ok := p.reached[[2]string{r.scene.name, r.key}]; ok && now < last+r.scene.cooldown {
-		return true
-	}
+	return p.cools(r, now) || p.cancels(r, history)
+}
+
+func (p *person) cools(r *run, now time.Duration) bool {
+	last, ok := p.reached[[2]string{r.scene.name, r.key}]
+	return ok && now < last+r.scene.cooldown
+}
+
+func (p *person) cancels(r *run, history []*event) bool {
 	for i, e := range history {
 		if !slices.Contains(p.history, e) {
 			continue

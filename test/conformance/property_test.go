@@ -79,8 +79,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 		}
 		c.scenes = append(c.scenes, s)
 	}
-	grouped := d.oneIn(3)
-	if grouped {
+	if d.oneIn(3) {
 		d.group(c.scenes)
 	}
 	c.chained = d.oneIn(3)
@@ -90,7 +89,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	for _, s := range c.scenes {
 		scenes += s.yaml()
 	}
-	if !grouped && !c.chained && d.oneIn(2) {
+	if !c.chained && d.oneIn(2) {
 		c.visitors, c.tied = true, d.oneIn(2)
 		d.anonymize(c.events, c.tied)
 	}
@@ -109,12 +108,17 @@ func newTrial(t *testing.T, seed uint64) *trial {
 			t.Logf("\n%s%s%s", settings, scenes, rows(c.events))
 		}
 	})
+	c.project = load(t, settings, scenes, lookupFiles()...)
+	return c
+}
+
+// lookupFiles gives names and texts.
+func lookupFiles() []string {
 	table := "key,level\n"
 	for key, level := range levels {
 		table += fmt.Sprintf("%s,%d\n", key, level)
 	}
-	c.project = load(t, settings, scenes, "levels.csv", table, "banned.txt", strings.Join(banned, "\n"))
-	return c
+	return []string{"levels.csv", table, "banned.txt", strings.Join(banned, "\n")}
 }
 
 func (c *trial) serve() (url string) {
@@ -177,8 +181,8 @@ func (c *trial) compare(driver string, lines []string, want []outcome) {
 			c.t.Errorf("%s: two reach events have the id %s", driver, r.ID)
 		}
 		ids[r.ID] = true
-		if r.Trigger.Type == reachedType {
-			r.Trigger.ID = "" // the model has no reach ids
+		if r.Trigger.Type == reachedType || r.Trigger.Type == deliveredType {
+			r.Trigger.ID = "" // the model has no ids for these
 		}
 		trigger := fmt.Sprint(r.Trigger.Type, " ", r.Trigger.ID, " ", r.Trigger.Time.Sub(epoch))
 		surplus[outcome{r.User, r.Scene, r.Key, r.Reach, r.Time.Sub(epoch), trigger, fmt.Sprint(r.Data)}]++

@@ -22,6 +22,7 @@ import (
 	"beckon/internal/ingest/formats"
 	"beckon/internal/ingest/source"
 	"beckon/internal/model/funnel"
+	"beckon/internal/send/provider"
 	"beckon/internal/server/node"
 	"beckon/internal/setup/project"
 	"beckon/internal/tools/cli"
@@ -74,6 +75,8 @@ type rig struct {
 	origin  time.Time
 	wall    atomic.Int64
 	halt    func()
+	// providers replace those of the config.
+	providers map[string]provider.Provider
 	// intercept, if set, wraps the store at each start.
 	intercept func(store.Store) store.Store
 	// unvouched keeps the first start from vouching that nothing came before it.
@@ -105,7 +108,7 @@ func (r *rig) start() {
 	r.plug(true)
 	n, err := node.Open(node.Options{
 		Project: r.project, Data: "data", Sinks: map[string]sinks.Sink{"test": (*collector)(r)},
-		Now: r.now, Store: store.Options{FS: r.disk}, Workers: r.workers, Intercept: r.intercept,
+		Now: r.now, Store: store.Options{FS: r.disk}, Workers: r.workers, Intercept: r.intercept, Providers: r.providers,
 	})
 	testkit.Must(r.t, err)
 	r.Node, r.halt = n, nodetest.Run(r.t, n)
