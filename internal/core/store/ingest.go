@@ -59,7 +59,7 @@ func (db *DB) ingest(batches []*Batch) (err error) {
 // writeTable writes the first of some writes to a table, and returns the rest. The
 // records of no key group get a table of their own, as they are soon replaced.
 func (db *DB) writeTable(path string, sorted *sortedWrites, writes []writePlace) (rest []writePlace, err error) {
-	file, err := db.fs.Create(path, vfs.WriteCategoryUnspecified)
+	file, err := tableBuffering{db.fs}.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func Open(dir string, options Options) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open data folder %s: %w", dir, err), lock.Close())
 	}
 	settings := place.pebbleOptions(options)
-	watcher := &logWatcher{FS: fs, logger: logger{options.Fatal}}
+	watcher := &logWatcher{FS: tableBuffering{fs}, logger: logger{options.Fatal}}
 	settings.FS = watcher
 	settings.Lock = lock
 	settings.ErrorIfNotExists = format > 0
