@@ -95,7 +95,7 @@ func (u User) SetProfile(text string) { u.SetDatedProfile(text, "") }
 func (u User) SetDatedProfile(text, dates string) {
 	text += datesMark + dates
 	if sealer := u.worker.engine.options.Sealer; sealer != nil {
-		text = sealer.Seal(u.user.id, text)
+		text = sealer.SealBinary(u.user.id, text)
 	}
 	u.user.profile = profile{sealed: text}
 	u.user.stored.large.record = ""

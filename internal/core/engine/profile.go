@@ -16,7 +16,7 @@ type profile struct {
 
 // Sealer encrypts profiles.
 type Sealer interface {
-	Seal(user, text string) string
+	SealBinary(user, text string) string
 	Unseal(user, sealed string) (string, error)
 }
 

@@ -56,11 +56,22 @@ func fromDataKey(key []byte) *Keys {
 }
 
 // Seal encrypts text so that it opens only for the same user. The result is ASCII.
-func (k *Keys) Seal(user, text string) string { return k.values.seal(user, []byte(text)) }
+func (k *Keys) Seal(user, text string) string {
+	return encoding.EncodeToString(k.values.seal(user, []byte(text)))
+}
 
-// Unseal reverses Seal.
+// SealBinary is Seal for a place that takes any bytes. The result is a quarter shorter.
+func (k *Keys) SealBinary(user, text string) string { return string(k.values.seal(user, []byte(text))) }
+
+// Unseal reverses Seal and SealBinary.
 func (k *Keys) Unseal(user, sealed string) (string, error) {
-	text, ok := k.values.open(user, sealed)
+	var text []byte
+	var ok bool
+	if sealed != "" && sealed[0] == version { // which is no character of base64
+		text, ok = k.values.open(user, []byte(sealed))
+	} else {
+		text, ok = k.values.openEncoded(user, sealed)
+	}
 	if !ok {
 		return "", errUnreadable
 	}
@@ -73,12 +84,16 @@ func (k *Keys) Fingerprint(destination string) string {
 }
 
 // Sign makes a URL-safe token that hides payload, and is the same every time.
-func (k *Keys) Sign(purpose string, payload []byte) string { return k.tokens.seal(purpose, payload) }
+func (k *Keys) Sign(purpose string, payload []byte) string {
+	return encoding.EncodeToString(k.tokens.seal(purpose, payload))
+}
 
 // Verify returns the payload of a token that Sign made for the same purpose.
-func (k *Keys) Verify(purpose, token string) ([]byte, bool) { return k.tokens.open(purpose, token) }
+func (k *Keys) Verify(purpose, token string) ([]byte, bool) {
+	return k.tokens.openEncoded(purpose, token)
+}
 
-// box writes a version byte, a nonce and the ciphertext, in base64.
+// box writes a version byte, a nonce and the ciphertext.
 type box struct {
 	aead   cipher.AEAD
 	nonces []byte
@@ -96,17 +111,23 @@ func newBox(key []byte) box {
 	return box{aead, derive(key, "nonces")}
 }
 
-func (b box) seal(owner string, plain []byte) string {
+func (b box) seal(owner string, plain []byte) []byte {
 	input := append(wire.Text(nil, owner), plain...)
 	nonce := derive(b.nonces, string(input))[:nonceBytes]
 	header := append([]byte{version}, nonce...)
-	sealed := b.aead.Seal(header, nonce, plain, []byte(owner))
-	return encoding.EncodeToString(sealed)
+	return b.aead.Seal(header, nonce, plain, []byte(owner))
 }
 
-func (b box) open(owner, text string) ([]byte, bool) {
+func (b box) openEncoded(owner, text string) ([]byte, bool) {
 	sealed, err := encoding.DecodeString(text)
-	if err != nil || len(sealed) < 1+nonceBytes || sealed[0] != version {
+	if err != nil {
+		return nil, false
+	}
+	return b.open(owner, sealed)
+}
+
+func (b box) open(owner string, sealed []byte) ([]byte, bool) {
+	if len(sealed) < 1+nonceBytes || sealed[0] != version {
 		return nil, false
 	}
 	plain, err := b.aead.Open(nil, sealed[1:1+nonceBytes], sealed[1+nonceBytes:], []byte(owner))

@@ -21,18 +21,19 @@ func newStore(t *testing.T) store.Store {
 func TestValuesOpenOnlyForTheirUserAndKeys(t *testing.T) {
 	keys := Ephemeral()
 	for _, text := range []string{"", "ann@example.com", "\xff\x00电话"} {
-		sealed := keys.Seal("ann", text)
-		if got, err := keys.Unseal("ann", sealed); err != nil || got != text {
-			t.Errorf("%q came back as %q, %v", text, got, err)
-		}
-		if _, err := keys.Unseal("bob", sealed); err == nil {
-			t.Error("it opened for another user")
-		}
-		if _, err := Ephemeral().Unseal("ann", sealed); err == nil {
-			t.Error("it opened under other keys")
-		}
-		if _, ok := keys.Verify("ann", sealed); ok {
-			t.Error("it passed as a token")
+		for _, sealed := range []string{keys.Seal("ann", text), keys.SealBinary("ann", text)} {
+			if got, err := keys.Unseal("ann", sealed); err != nil || got != text {
+				t.Errorf("%q came back as %q, %v", text, got, err)
+			}
+			if _, err := keys.Unseal("bob", sealed); err == nil {
+				t.Error("it opened for another user")
+			}
+			if _, err := Ephemeral().Unseal("ann", sealed); err == nil {
+				t.Error("it opened under other keys")
+			}
+			if _, ok := keys.Verify("ann", sealed); ok {
+				t.Error("it passed as a token")
+			}
 		}
 	}
 	const head = 16 // characters that hold only the version and nonce

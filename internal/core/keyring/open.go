@@ -85,7 +85,7 @@ func unwrap(wrapped, salt, secret string) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, ok := wrapper.open("", wrapped)
+	key, ok := wrapper.openEncoded("", wrapped)
 	if !ok {
 		return nil, ErrWrongSecret
 	}
@@ -100,7 +100,7 @@ func wrap(key []byte, secret string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		stored = wrapper.seal("", key)
+		stored = encoding.EncodeToString(wrapper.seal("", key))
 	}
 	return wire.Text(wire.Text(nil, salt), stored), nil
 }
