@@ -232,9 +232,11 @@ func (s *Scope) recall(w *reading, k *known, count int) []windows.Entry {
 	}
 	if len(*recent) < count {
 		older := s.history.Part(&k.Extent, k.Count-count, k.Count-len(*recent))
+		list := *recent
 		for i := len(older) - 1; i >= 0; i-- {
-			*recent = append(*recent, older[i])
+			list = append(list, older[i])
 		}
+		*recent = list
 	}
 	return *recent
 }

@@ -84,7 +84,10 @@ func (s *Scope) At(history *windows.History, now int64, expired bool) {
 // Bind sets what event and trigger mean.
 func (s *Scope) Bind(event, trigger *stream.Event) {
 	s.event = happeningOf(event)
-	s.trigger = happeningOf(trigger)
+	s.trigger = s.event
+	if trigger != event {
+		s.trigger = happeningOf(trigger)
+	}
 	s.moment++
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"beckon/functions"
+	"beckon/internal/base/typemap"
 	"beckon/internal/core/counters"
 	"beckon/internal/core/lift"
 	"beckon/internal/core/pauses"
@@ -47,7 +48,7 @@ type snapshot struct {
 	current  []*program // in the order in which they are tried
 	groups   map[string]group
 	byName   map[string]*program
-	triggers map[string]*triggers // by type
+	triggers *typemap.Map[*triggers]
 	versions map[version]kept
 	// generation changes with the versions in force.
 	generation int
@@ -64,7 +65,7 @@ type snapshot struct {
 	totalsFrom int64
 	global     globalHoldout
 	// watchedTypes has each type that an unless or an expect of some version is on.
-	watchedTypes map[string]bool
+	watchedTypes *typemap.Map[bool]
 	hears        hearing
 	// decidesInOrder says that no wait or moment may be decided before an earlier one.
 	decidesInOrder bool

@@ -181,6 +181,11 @@ func (own *ownEvent) goesBefore(other *ownEvent) bool {
 // followChain takes the own events that are dated before a time, and those that they lead to.
 // It reports false if a lookup is out.
 func (s *state) followChain(before int64) bool {
+	nothingWaits := s.chain.inHand == nil && len(s.chain.waiting) == 0
+	return nothingWaits || s.takeOwnEvents(before)
+}
+
+func (s *state) takeOwnEvents(before int64) bool {
 	c := &s.chain
 	for c.inHand != nil || c.nextTime() < before {
 		if c.inHand == nil {

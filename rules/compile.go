@@ -20,6 +20,7 @@ import (
 
 	"beckon/functions"
 	"beckon/internal/base/diag"
+	"beckon/internal/base/typemap"
 	"beckon/internal/core/counters"
 	"beckon/internal/core/fieldindex"
 	"beckon/internal/model/rulefile"
@@ -31,9 +32,9 @@ const anyType = "*"
 
 // Set is a checked folder of scenes. It is immutable.
 type Set struct {
-	programs []*program           // in the order in which they are tried
-	groups   map[string]group     // by name
-	triggers map[string]*triggers // by type
+	programs []*program       // in the order in which they are tried
+	groups   map[string]group // by name
+	triggers *typemap.Map[*triggers]
 	counters []*counters.Counter
 	global   globalHoldout
 	expiries map[string]int64 // by message

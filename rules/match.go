@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"beckon/internal/base/typemap"
 	"beckon/internal/core/section"
 	"beckon/internal/model/funnel"
 	"beckon/stream"
@@ -43,11 +44,11 @@ func (s *state) concernedRuns(event *stream.Event) []*run {
 	return s.runs.concerned(s, event, func(p *program) []match { return p.watched })
 }
 
-func watchedTypes(versions map[version]kept) map[string]bool {
-	types := map[string]bool{}
+func watchedTypes(versions map[version]kept) *typemap.Map[bool] {
+	types := &typemap.Map[bool]{}
 	for _, k := range versions {
 		for _, kind := range typesOf(k.watched) {
-			types[kind] = true
+			types.Set(kind, true)
 		}
 	}
 	return types
@@ -55,7 +56,7 @@ func watchedTypes(versions map[version]kept) map[string]bool {
 
 // watches reports whether an unless or an expect of any version is on a type.
 func (snap *snapshot) watches(kind string) bool {
-	return snap.watchedTypes[kind] || (snap.watchedTypes[anyType] && stands(anyType, kind))
+	return snap.watchedTypes.Get(kind) || (snap.watchedTypes.Get(anyType) && stands(anyType, kind))
 }
 
 // meet lets an event end a run or move it past an expect. A late event counts

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"beckon/functions"
+	"beckon/internal/base/typemap"
 	"beckon/internal/core/section"
 	"beckon/internal/model/config"
 	"beckon/stream"
@@ -39,10 +40,8 @@ type operator struct {
 	snapshot *snapshot
 	decoder  *stream.Decoder
 	funnels  map[*program]*sceneCounts
-	matchers map[string]*matcher   // by type
+	matchers typemap.Map[*matcher]
 	cued     map[string]*candidate // by scene
-	// lastMatcher saves a search, since events of one type tend to come together.
-	lastMatcher *matcher
 }
 
 // Operator returns one worker's operator.
@@ -69,9 +68,8 @@ func (o *operator) follow() {
 	o.scope.Cover(snap.known)
 	o.triggerScope.Cover(snap.known)
 	o.funnels = map[*program]*sceneCounts{}
-	o.matchers = map[string]*matcher{}
+	o.matchers = typemap.Map[*matcher]{}
 	o.cued = map[string]*candidate{}
-	o.lastMatcher = nil
 }
 
 // program finds the version that a stored record names.

@@ -77,7 +77,7 @@ func (o *operator) Collect(batch *store.Batch) {
 }
 
 func (o *operator) drainMatchers() {
-	for _, m := range o.matchers {
+	for _, m := range o.matchers.All() {
 		m.drain()
 	}
 }

@@ -106,7 +106,9 @@ func (s *state) takeEvent(in *section.Input) bool {
 		}
 		s.taking = 0
 		s.tried = ""
-		s.started = slices.DeleteFunc(s.started, func(one started) bool { return one.byEvent })
+		if len(s.started) > 0 {
+			s.started = slices.DeleteFunc(s.started, func(one started) bool { return one.byEvent })
+		}
 	}
 	return done
 }

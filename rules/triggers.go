@@ -2,6 +2,7 @@ package rules
 
 import (
 	"beckon/functions"
+	"beckon/internal/base/typemap"
 	"beckon/internal/base/value"
 	"beckon/internal/core/fieldindex"
 	"beckon/stream"
@@ -20,14 +21,14 @@ type triggers struct {
 }
 
 // triggersOf indexes scenes by the types that they are on.
-func triggersOf(programs []*program) map[string]*triggers {
-	byType := map[string]*triggers{}
+func triggersOf(programs []*program) *typemap.Map[*triggers] {
+	byType := &typemap.Map[*triggers]{}
 	for _, p := range programs {
 		for _, kind := range p.on {
-			byType[kind] = &triggers{kind: kind, textKept: functions.MaxTextSeen}
+			byType.Set(kind, &triggers{kind: kind, textKept: functions.MaxTextSeen})
 		}
 	}
-	for kind, t := range byType {
+	for kind, t := range byType.All() {
 		var rules []fieldindex.Rule
 		for place, p := range programs {
 			if covers(p.on, kind) {
@@ -74,14 +75,10 @@ type matcher struct {
 
 // matcherFor returns nil if no scene is on a type.
 func (o *operator) matcherFor(kind string) *matcher {
-	if o.lastMatcher != nil && o.lastMatcher.kind == kind {
-		return o.lastMatcher
-	}
-	if m := o.matchers[kind]; m != nil {
-		o.lastMatcher = m
+	if m := o.matchers.Get(kind); m != nil {
 		return m
 	}
-	t := o.snapshot.triggers[kind]
+	t := o.snapshot.triggers.Get(kind)
 	switch {
 	case t != nil:
 	case kind != anyType && stands(anyType, kind):
@@ -91,7 +88,7 @@ func (o *operator) matcherFor(kind string) *matcher {
 	}
 	m := &matcher{triggers: t, Matcher: fieldindex.NewMatcher(t.index), values: make([]value.Scalar, len(t.index.Paths()))}
 	m.scenes = o.candidatesAt(t.places)
-	o.matchers[t.kind] = m
+	o.matchers.Set(t.kind, m)
 	return m
 }
 

@@ -152,6 +152,9 @@ const (
 
 // Append packs the placement of an event of some time.
 func (p *Placement) Append(dst []byte, eventTime int64) []byte {
+	if *p == (Placement{Release: eventTime}) {
+		return append(dst, usual...)
+	}
 	dst = wire.Int(dst, p.Release-eventTime)
 	dst = wire.Int(dst, p.Delay)
 	var flags uint64
@@ -173,9 +176,15 @@ func (p *Placement) Append(dst []byte, eventTime int64) []byte {
 // onTime is what the release, delay and flags of nearly every event pack into.
 const onTime = "\x00\x00\x00"
 
+// usual is the whole placement of such an event, until visitors are seen.
+const usual = onTime + "\x00"
+
 // Unpack reverses Append.
 func (p *Placement) Unpack(r *wire.Reader, eventTime int64) {
 	*p = Placement{Release: eventTime}
+	if r.Skip(usual) {
+		return
+	}
 	if !r.Skip(onTime) {
 		p.Release += r.Int()
 		p.Delay = r.Int()

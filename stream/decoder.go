@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"beckon/internal/base/jsonscan"
+	"beckon/internal/base/typemap"
 	"beckon/internal/base/value"
 	"beckon/internal/base/wire"
 	"beckon/internal/model/config"
@@ -38,7 +40,7 @@ type Decoder struct {
 	paths  jsonscan.Paths
 	names  [partCount][]string // the keys that may hold each part
 	parts  [partCount][]int    // their slots
-	types  map[string][]slottedField
+	types  typemap.Map[[]slottedField]
 	others []slottedField          // for the types not listed
 	about  map[string]slottedField // by type
 	rows   rowSlots
@@ -51,10 +53,6 @@ type Decoder struct {
 	anonymous           []byte
 	time                int64
 	fields              []byte
-
-	// lastFields are those of lastType, which the next event is likely to have too.
-	lastType   []byte
-	lastFields []slottedField
 
 	// qualified is the memory of the ids that have been qualified.
 	qualified []byte
@@ -71,7 +69,7 @@ type slottedField struct {
 
 // NewDecoder reads events whose parts lie where mapping says.
 func NewDecoder(schema *Schema, mapping config.Map) *Decoder {
-	d := &Decoder{schema: schema, types: map[string][]slottedField{}}
+	d := &Decoder{schema: schema}
 	d.names = [partCount][]string{mapping.ID, mapping.Type, mapping.User, mapping.Time, mapping.Anonymous}
 	for part := range d.names {
 		if len(d.names[part]) == 0 {
@@ -82,12 +80,15 @@ func NewDecoder(schema *Schema, mapping config.Map) *Decoder {
 		}
 	}
 	for eventType, fields := range schema.types {
+		var slotted []slottedField
 		for _, f := range fields {
-			d.types[eventType] = append(d.types[eventType], slottedField{f, d.paths.Slot(f.path)})
+			slotted = append(slotted, slottedField{f, d.paths.Slot(f.path)})
+		}
+		if slotted != nil {
+			d.types.Set(eventType, slotted)
 		}
 	}
-	d.others = d.types[anyType]
-	d.lastFields = d.others
+	d.others = d.types.Get(anyType)
 	d.about = map[string]slottedField{}
 	for eventType, path := range schema.about {
 		d.about[eventType] = slottedField{field{path: path}, d.paths.Slot(path)}
@@ -266,8 +267,11 @@ func (d *Decoder) missing(part int) error {
 
 // name returns the text of any part but the time, or nil if it is missing and may be.
 func (d *Decoder) name(part int) ([]byte, error) {
-	// Nearly every name is plain text, under the first of its keys.
+	// Nearly every name is absent, or is plain text under the first of its keys.
 	raw := d.found[d.parts[part][0]]
+	if raw == nil && len(d.parts[part]) == 1 && part != partType {
+		return nil, nil
+	}
 	if len(raw) > len(`""`) && len(raw) <= maxNameBytes && raw[0] == '"' && plain(raw) {
 		text := raw[1 : len(raw)-1]
 		if part == partType || !value.IsPlaceholder(text) {
@@ -299,20 +303,23 @@ func (d *Decoder) name(part int) ([]byte, error) {
 
 // plain reports whether text is ASCII without escapes, as names nearly always are.
 func plain(text []byte) bool {
+	if len(text) < 8 {
+		return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf || c == '\\' })
+	}
+	for rest := text; len(rest) > 8; rest = rest[8:] {
+		if !plainWord(rest) {
+			return false
+		}
+	}
+	return plainWord(text[len(text)-8:])
+}
+
+// plainWord is plain for the first eight bytes.
+func plainWord(text []byte) bool {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; len(text) >= 8; text = text[8:] {
-		// Only a backslash, or a byte beyond ASCII, leaves a high bit set.
-		word := binary.LittleEndian.Uint64(text)
-		if (word|((word^(ones*'\\'))-ones))&highs != 0 {
-			return false
-		}
-	}
-	for _, c := range text {
-		if c >= utf8.RuneSelf || c == '\\' {
-			return false
-		}
-	}
-	return true
+	// Only a backslash, or a byte beyond ASCII, leaves a high bit set.
+	word := binary.LittleEndian.Uint64(text)
+	return (word|((word^(ones*'\\'))-ones))&highs == 0
 }
 
 func (d *Decoder) readTime() (int64, error) {
@@ -327,23 +334,17 @@ func (d *Decoder) readTime() (int64, error) {
 }
 
 func (d *Decoder) fieldsOf(eventType []byte) []slottedField {
-	if bytes.Equal(eventType, d.lastType) {
-		return d.lastFields
+	if fields := d.types.GetBytes(eventType); fields != nil {
+		return fields
 	}
-	fields, listed := d.types[string(eventType)]
-	if !listed {
-		fields = d.others
-	}
-	d.lastType = append(d.lastType[:0], eventType...)
-	d.lastFields = fields
-	return fields
+	return d.others
 }
 
 // packFields fills d.fields with all that converts, and reports the first
 // field that does not.
 func (d *Decoder) packFields(eventType, text []byte) (failure error) {
 	d.fields = d.fields[:0]
-	if len(d.types) == 0 {
+	if d.types.Len() == 0 {
 		return nil
 	}
 	for _, f := range d.fieldsOf(eventType) {

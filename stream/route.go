@@ -38,10 +38,16 @@ type Head struct {
 }
 
 // HeadOf reads the head of a packed event that is known to be whole.
-func HeadOf(packed []byte) Head {
-	const timeBytes = 8
-	return headOfParts(packed[timeBytes:])
+func HeadOf(packed []byte) Head { return headOfParts(packed[timeBytes:]) }
+
+// HasOnlyUser is a quick look at such an event. If it reports true, the event has a user and no anonymous id.
+func HasOnlyUser(packed []byte) bool {
+	typeLength := packed[timeBytes] // or the start of a routeMark
+	return typeLength < 0x80 && packed[timeBytes+1+int(typeLength)] != 0
 }
+
+// timeBytes is the length of the time, with which a packed event begins.
+const timeBytes = 8
 
 func hasRouteMark[T string | []byte](parts T) bool {
 	return len(parts) > len(routeMark) && parts[0] == routeMark[0] && parts[1] == routeMark[1]

@@ -97,13 +97,14 @@ func newRowSlots(paths *jsonscan.Paths, timeKeys []string) (slots rowSlots) {
 // revise adds a revision to the id of an event that is a change to a row. It is the same
 // for a change that Debezium sends again after a restart, unless that is a bare row.
 func (s *rowSlots) revise(id, text []byte, found [][]byte) []byte {
-	for _, envelope := range s.envelopes {
+	for i := range s.envelopes {
+		envelope := &s.envelopes[i]
 		if found[envelope.connector] != nil && found[envelope.op] != nil {
 			// The rest of an envelope has the time of sending.
 			return s.withRevision(id, changeMark, xxhash.Sum64(found[envelope.source])*31+xxhash.Sum64(found[envelope.after]))
 		}
 	}
-	for _, slot := range s.flattened {
+	for _, slot := range s.flattened[:] {
 		if found[slot] != nil {
 			return s.reviseFlattened(id, text, found)
 		}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"beckon/internal/base/typemap"
 	"beckon/internal/base/value"
 )
 
@@ -78,7 +79,7 @@ func (s *Survey) pathsOf(eventType string) map[string]bool {
 type Surveyor struct {
 	Survey
 	decoder *Decoder
-	byType  map[string]*typeSurvey
+	byType  typemap.Map[*typeSurvey]
 }
 
 // typeSurvey is how far the survey of one type has got.
@@ -89,14 +90,12 @@ type typeSurvey struct {
 }
 
 // NewSurveyor starts an empty survey.
-func NewSurveyor(d *Decoder) *Surveyor {
-	return &Surveyor{decoder: d, byType: map[string]*typeSurvey{}}
-}
+func NewSurveyor(d *Decoder) *Surveyor { return &Surveyor{decoder: d} }
 
 // Note adds the event that the decoder has just read from text.
 func (s *Surveyor) Note(text []byte) {
 	d := s.decoder
-	seen := s.byType[string(d.eventType)]
+	seen := s.byType.GetBytes(d.eventType)
 	if seen == nil {
 		if s.pathsOf(string(d.eventType)) == nil {
 			return
@@ -105,7 +104,7 @@ func (s *Surveyor) Note(text []byte) {
 		for _, slot := range d.parts[partID] {
 			seen.missing = append(seen.missing, slottedField{field{path: partNames[partID]}, slot})
 		}
-		s.byType[string(d.eventType)] = seen
+		s.byType.Set(string(d.eventType), seen)
 	}
 	for i := len(seen.missing) - 1; i >= 0; i-- {
 		if raw := d.found[seen.missing[i].slot]; raw != nil && raw[0] != 'n' {

@@ -16,7 +16,9 @@ package windows
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"beckon/internal/base/typemap"
 	"beckon/internal/base/value"
 	"beckon/internal/model/config"
 )
@@ -75,7 +77,7 @@ func (n Need) Serves(other Need) bool {
 
 // Plan is what every history keeps. It is immutable.
 type Plan struct {
-	rules  map[string]*rule
+	rules  *typemap.Map[*rule]
 	others *rule
 	grace  int64
 	dedupe int64
@@ -99,12 +101,12 @@ func Keep(events map[string]config.Event, kind string) int {
 // NewPlan serves all the needs. Events are kept for grace past their spans, so
 // that one which arrives that late still sees its windows whole.
 func NewPlan(needs []Need, events map[string]config.Event, grace int64) *Plan {
-	p := &Plan{rules: map[string]*rule{}, grace: grace}
+	p := &Plan{rules: &typemap.Map[*rule]{}, grace: grace}
 	for _, need := range needs {
 		declared := slices.Collect(maps.Keys(events[need.Type].Fields))
-		p.rules[need.Type] = &rule{Need: Need{Type: need.Type, Fields: declared}, keep: Keep(events, need.Type)}
+		p.rules.Set(need.Type, &rule{Need: Need{Type: need.Type, Fields: declared}, keep: Keep(events, need.Type)})
 	}
-	for kind, r := range p.rules {
+	for kind, r := range p.rules.All() {
 		for _, need := range needs {
 			if need.Type == kind || need.Type == anyType {
 				r.Need = r.With(need)
@@ -112,7 +114,7 @@ func NewPlan(needs []Need, events map[string]config.Event, grace int64) *Plan {
 		}
 		r.keepsID = slices.Contains(r.Fields, "id") || slices.Contains(r.Fields, value.Whole)
 	}
-	p.others = p.rules[anyType]
+	p.others = p.rules.Get(anyType)
 	return p
 }
 
@@ -126,14 +128,15 @@ func (p *Plan) WithDedupe(span int64) *Plan {
 // Needs returns what is kept, one entry for each type, in order.
 func (p *Plan) Needs() []Need {
 	var needs []Need
-	for _, kind := range slices.Sorted(maps.Keys(p.rules)) {
-		needs = append(needs, p.rules[kind].Need)
+	for _, r := range p.rules.All() {
+		needs = append(needs, r.Need)
 	}
+	slices.SortFunc(needs, func(a, b Need) int { return strings.Compare(a.Type, b.Type) })
 	return needs
 }
 
 func (p *Plan) ruleFor(kind string) *rule {
-	if r := p.rules[kind]; r != nil {
+	if r := p.rules.Get(kind); r != nil {
 		return r
 	}
 	return p.others

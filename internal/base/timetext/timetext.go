@@ -34,11 +34,15 @@ type Reader struct {
 // Parse returns the time that text spells, cut to the millisecond. It
 // allocates only for an error.
 func (r Reader) Parse(text []byte) (unixMilli int64, err error) {
-	text = bytes.TrimSpace(text)
+	n, isWhole := wholeNumber(text)
+	if !isWhole {
+		text = bytes.TrimSpace(text)
+		n, isWhole = wholeNumber(text)
+	}
 	if len(text) == 0 {
 		return 0, errors.New("the time is empty")
 	}
-	if n, ok := wholeNumber(text); ok {
+	if isWhole {
 		unixMilli, err = wholeEpoch(n)
 	} else if number, ok := scanDecimal(text); ok {
 		unixMilli, err = number.epoch()

@@ -9,10 +9,18 @@ import (
 	"unicode/utf8"
 )
 
+// needsCare marks the bytes that cannot simply be copied into a JSON string.
+var needsCare = func() (marked [256]bool) {
+	for c := range marked {
+		marked[c] = c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf
+	}
+	return marked
+}()
+
 // AppendString appends text as a JSON string.
 func AppendString[T ~string | ~[]byte](dst []byte, text T) []byte {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf {
+		if needsCare[text[i]] {
 			quoted, _ := json.Marshal(string(text)) // a string always marshals
 			return append(dst, quoted...)
 		}

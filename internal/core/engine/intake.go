@@ -39,7 +39,12 @@ func (t *Intake) AddPacked(keyGroup int, time int64, order uint64, event []byte)
 }
 
 func (t *Intake) addPacked(keyGroup int, time int64, placed *stream.Placement, event []byte) {
-	packed := t.listFor(stream.HeadOf(event), keyGroup, time, placed, &t.users)
+	var packed *[]byte
+	if stream.HasOnlyUser(event) {
+		packed = t.users.of(keyGroup)
+	} else {
+		packed = t.listFor(stream.HeadOf(event), keyGroup, time, placed, &t.users)
+	}
 	before := len(*packed)
 	*packed = placed.Append(append(*packed, event...), time)
 	t.added(placed.Release, len(*packed)-before)

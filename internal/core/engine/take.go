@@ -135,20 +135,12 @@ func (w *worker) countAs(in *section.Input, detail string) {
 
 // takenCounter returns the count of the events of a type that have been taken.
 func (w *worker) takenCounter(kind string) *int64 {
-	if kind != w.lastType || w.lastCounter == nil {
-		w.lastType = kind
-		w.lastCounter = w.findTakenCounter(kind)
-	}
-	return w.lastCounter
-}
-
-func (w *worker) findTakenCounter(kind string) *int64 {
-	counter := w.takenByType[kind]
+	counter := w.takenByType.Get(kind)
 	if counter == nil {
 		kind = strings.Clone(kind)
 		counter = w.sheet.Counter(counts.Key{Family: counts.Events, Subject: kind, Detail: counts.Counted})
-		if len(w.takenByType) < counts.MaxTypes {
-			w.takenByType[kind] = counter
+		if w.takenByType.Len() < counts.MaxTypes {
+			w.takenByType.Set(kind, counter)
 		}
 	}
 	return counter

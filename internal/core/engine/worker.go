@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"beckon/internal/base/typemap"
 	"beckon/internal/core/counts"
 	"beckon/internal/core/section"
 	"beckon/internal/core/store"
@@ -68,9 +69,7 @@ type worker struct {
 	// These gather for the next commit.
 	batch       store.Batch
 	sheet       counts.Sheet
-	takenByType map[string]*int64
-	lastType    string // whose counter is lastCounter
-	lastCounter *int64
+	takenByType typemap.Map[*int64]
 	users       *int64
 	reaches     []stream.Message
 	exports     []stream.Message
@@ -90,7 +89,7 @@ type worker struct {
 }
 
 func newWorker(e *Engine, index, count int) (*worker, error) {
-	w := &worker{engine: e, stored: e.options.Store, takenByType: map[string]*int64{}, wasDueBefore: stream.NoTime}
+	w := &worker{engine: e, stored: e.options.Store, wasDueBefore: stream.NoTime}
 	w.context = section.Context{Counts: &w.sheet, Host: w, Rows: w, Things: w, Cell: e.options.Cell, Counters: e.options.Counters}
 	w.users = w.sheet.Counter(counts.Key{Family: counts.Users})
 	for _, open := range e.options.Operators {

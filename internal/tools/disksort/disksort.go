@@ -110,7 +110,10 @@ func (s *Sorter) Add(block []byte) error {
 			if err := s.spill(to); err != nil {
 				return err
 			}
-			to.buffer = slices.Grow(to.buffer, s.limit)
+		}
+		// Growing by steps would copy the buffer several times, and only a small input is spared much.
+		if len(to.buffer)+size > max(cap(to.buffer), frameBytes) {
+			to.buffer = slices.Grow(to.buffer, s.limit-min(len(to.buffer), s.limit))
 		}
 		to.unsorted = to.unsorted || time < to.latest
 		to.latest = max(to.latest, time)
