@@ -2,7 +2,7 @@ package jsonscan
 
 import "encoding/binary"
 
-// cachedKey is the key that last stood at one place in the outermost object. Producers
+// cachedKey is a key that has stood at one place in the outermost object. Producers
 // write their keys in the same order every time, and to compare sixteen bytes is
 // far quicker than to read a key and look it up.
 type cachedKey struct {
@@ -11,6 +11,10 @@ type cachedKey struct {
 	length       int
 	child        *node
 }
+
+// cachedKeys are the two latest keys of one place, since a field that only some events have
+// moves all the keys after it.
+type cachedKeys struct{ latest, earlier cachedKey }
 
 const cachedKeyBytes = 16
 
@@ -21,10 +25,12 @@ func (k *cachedKey) matches(text []byte) bool {
 }
 
 // set caches the key that is the first length bytes of text, if it is short enough.
-func (k *cachedKey) set(text []byte, length int, child *node) {
+func (c *cachedKeys) set(text []byte, length int, child *node) {
 	if length > cachedKeyBytes || len(text) < cachedKeyBytes {
 		return
 	}
+	c.earlier = c.latest
+	k := &c.latest
 	k.length = length
 	k.child = child
 	for i := range k.words {

@@ -54,7 +54,7 @@ func TestCachedKeysChangeNothing(t *testing.T) {
 		for _, path := range paths[:known] {
 			fresh.Slot(path)
 		}
-		if used.keys[0].matches(text[1:]) {
+		if used.keys[0].latest.matches(text[1:]) || used.keys[0].earlier.matches(text[1:]) {
 			fitted++
 		}
 		got, gotErr := scan(&used, text)

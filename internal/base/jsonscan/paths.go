@@ -8,7 +8,7 @@ type Paths struct {
 	root  node
 	nodes map[string]*node
 	slots int
-	keys  [32]cachedKey // by place in the outermost object
+	keys  [32]cachedKeys // by place in the outermost object
 }
 
 // node is a path, or the beginning of one.

@@ -62,18 +62,22 @@ func skipSpace(text []byte, i int) int {
 	return i
 }
 
-// scanObject first tries each key against the cached one for its place, if there is one.
-func scanObject(text []byte, i int, at *node, found [][]byte, depth int, keys []cachedKey) int {
+// scanObject first tries each key against those cached for its place, if there are any.
+func scanObject(text []byte, i int, at *node, found [][]byte, depth int, keys []cachedKeys) int {
 	i = skipSpace(text, i+1)
 	if i < len(text) && text[i] == '}' {
 		return i + 1
 	}
 	for place := 0; i < len(text) && text[i] == '"'; place++ {
 		var child *node
-		if place < len(keys) && keys[place].matches(text[i:]) {
-			i = i + keys[place].length
-			child = keys[place].child
-		} else {
+		switch {
+		case place < len(keys) && keys[place].latest.matches(text[i:]):
+			i += keys[place].latest.length
+			child = keys[place].latest.child
+		case place < len(keys) && keys[place].earlier.matches(text[i:]):
+			i += keys[place].earlier.length
+			child = keys[place].earlier.child
+		default:
 			start := i
 			i, child = scanKey(text, i, at)
 			if i < 0 {
