@@ -19,6 +19,8 @@ type process struct {
 	log   string
 	// alive ends when the process does.
 	alive context.Context
+	// ending is the signal by which kill ends it.
+	ending os.Signal
 }
 
 func (b *bench) start(dir, name string, args ...string) (*process, error) {
@@ -26,8 +28,13 @@ func (b *bench) start(dir, name string, args ...string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
+	ending := os.Kill
+	if profiles := os.Getenv("PROFILES"); profiles != "" && name == b.binary {
+		args = append(args, "--cpuprofile", fmt.Sprintf("%s/run-%d.pprof", profiles, time.Now().UnixMilli()))
+		ending = os.Interrupt // so that the profile is written
+	}
 	alive, ended := context.WithCancelCause(context.Background())
-	p := &process{b.command(name, args...), time.Now(), messages.Name(), alive}
+	p := &process{b.command(name, args...), time.Now(), messages.Name(), alive, ending}
 	p.cmd.Stdout = messages
 	p.cmd.Stderr = messages
 	if err := errors.Join(p.cmd.Start(), messages.Close()); err != nil {
@@ -39,7 +46,7 @@ func (b *bench) start(dir, name string, args ...string) (*process, error) {
 }
 
 func (p *process) kill() {
-	_ = p.cmd.Process.Kill() // it may have ended already
+	_ = p.cmd.Process.Signal(p.ending) // it may have ended already
 	<-p.alive.Done()
 }
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -35,10 +34,10 @@ const replayExamples = `  beckon replay events.jsonl --report report.html --out 
 // backtest is one use of the replay command.
 type backtest struct {
 	replay.Options
-	report, profile string
-	summary         *presenter
-	vary            variation
-	against         string
+	report  string
+	summary *presenter
+	vary    variation
+	against string
 	// projects are those to replay: one, unless they are compared.
 	projects []*project.Project
 	// again says that the input has been read before, and its bad rows named.
@@ -62,8 +61,6 @@ func replayCommand(env Environment) *cobra.Command {
 	flags.StringVar(&b.against, "against", "", "write whom these rules gain, lose and reach at another time, compared with those in this `folder`")
 	b.summary = jsonFlag(cmd, env)
 	flags.Lookup("json").Usage = "print the summary as JSON, in place of the reach events"
-	flags.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this `file`")
-	flags.Lookup("cpuprofile").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := b.checkComparison(); err != nil {
 			return err
@@ -85,9 +82,9 @@ func replayCommand(env Environment) *cobra.Command {
 		if b.Out == "-" {
 			b.Out = ""
 		}
-		return profiled(b.profile, func() error { return b.run(cmd.Context(), env) })
+		return b.run(cmd.Context(), env)
 	}
-	return cmd
+	return profilable(cmd)
 }
 
 // outcome is what a use of the command has to show.
@@ -243,21 +240,4 @@ func (b *backtest) writeReport(o outcome) error {
 		return err
 	}
 	return os.WriteFile(b.report, page.Bytes(), 0o666)
-}
-
-// profiled does some work, under the CPU profiler if a file is named.
-func profiled(path string, work func() error) error {
-	if path == "" {
-		return work()
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return fmt.Errorf("--cpuprofile: %w", err)
-	}
-	err = pprof.StartCPUProfile(file)
-	if err == nil {
-		err = work()
-		pprof.StopCPUProfile()
-	}
-	return errors.Join(err, file.Close())
 }

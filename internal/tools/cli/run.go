@@ -56,7 +56,7 @@ func runCommand(env Environment) *cobra.Command {
 		cmd.PrintErrf("Beckon is listening on %s://%s\n", scheme, listener.Addr())
 		return errors.Join(serveWithHangups(cmd.Context(), n, listener, hangups), n.Close())
 	}
-	return cmd
+	return profilable(cmd)
 }
 
 func listen(address string, access config.Access, allowOpen bool) (*api.Guarded, error) {
