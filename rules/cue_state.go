@@ -107,9 +107,11 @@ func (s *state) AfterMoment() int64 {
 		return section.Never
 	}
 	after, _ := s.nextWithoutCues()
-	if after <= moment {
+	if after < moment {
 		return section.Never
 	}
+	// A wait that ends in the moment's very millisecond must not stand in the crowd either.
+	after = max(after, moment+1)
 	for i := range s.cues.list {
 		if due := s.cues.list[i].next + s.cues.list[i].grace; due > moment {
 			after = min(after, due)
