@@ -145,6 +145,29 @@ func TestAServerAndAPageNameTheSameVisitor(t *testing.T) {
 	}
 }
 
+func TestErasingAPlainIDErasesItsPublicIDWhateverThatIsLinkedTo(t *testing.T) {
+	const guest = "5f0c1d7e-93b4-4a61-b2de-7c18a0e4f9d3"
+	for _, users := range [][]string{{"ann"}, {"ann", "bob"}} {
+		r := nodetest.New(t, map[string]string{"beckon.yaml": withPublicKeys, "rules.d/s.yaml": "scene: s\non: view\nthen:\n  - reach: r\n"})
+		routes := Handler(r.Node)
+		admin := bearer(secretOf("admin"))
+		for _, user := range users {
+			expect(t, askWith(routes, "POST /v1/identify", `{"userId":"`+user+`","anonymousId":"beckon.anon:`+guest+`"}`, admin), 200, `"accepted":1`)
+			r.Pass(time.Minute)
+		}
+		expect(t, askWith(routes, "DELETE /v1/users/"+guest, "", admin), 204, "")
+
+		// Neither the link nor the mark of a shared id is left to refuse a new link.
+		expect(t, askWith(routes, "POST /v1/identify", `{"userId":"cy","anonymousId":"beckon.anon:`+guest+`"}`, admin), 200, `"accepted":1`)
+		r.Pass(time.Minute)
+		expect(t, askWith(routes, "POST /v1/t", `{"event":"view","anonymousId":"`+guest+`"}`, bearer("site-key")), 200, `"accepted":1`)
+		r.Pass(time.Minute)
+		if reach := r.Reach(); reach.User != "cy" {
+			t.Errorf("after %v, the page's event reached %s", users, reach.User)
+		}
+	}
+}
+
 func TestAddingOrRemovingAPublicKeyChangesNothingForGuests(t *testing.T) {
 	const (
 		guest = "5f0c1d7e-93b4-4a61-b2de-7c18a0e4f9d3"

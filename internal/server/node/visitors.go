@@ -124,7 +124,9 @@ func (n *Node) Disown(ctx context.Context, visitor, user string) (erase bool, _ 
 		err = e.With(visitor, func(u engine.User) error {
 			marks := u.Marks()
 			isOthers := !slices.Contains([]string{"", user, stream.PlainID(visitor)}, marks.LinkedTo)
-			erase = !marks.Shared && !marks.Known && !isOthers
+			// A public id is its plain id under another name, whatever it has been linked to.
+			isSameID := stream.PlainID(visitor) == user
+			erase = isSameID || (!marks.Shared && !marks.Known && !isOthers)
 			if !erase {
 				changeAccount(u).ForgetMovesTo(user)
 				u.Unlink(user)
