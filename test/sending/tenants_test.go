@@ -16,6 +16,7 @@ import (
 	"beckon/internal/send/delivery"
 	"beckon/internal/send/provider"
 	"beckon/internal/server/api"
+	"beckon/internal/server/node"
 	"beckon/test/kit/testkit"
 )
 
@@ -190,6 +191,12 @@ func TestWhatTenantsShareHoldsForEachAndIsShownToNone(t *testing.T) {
 		provider.Receipt{To: "bob@example.com", Status: provider.Complained},
 	)
 	equal(t, "what the tenant sees", probe(r), probe(started(t, shops, "")))
+
+	r.askAs("operator", "POST /v1/opt-outs", `{"addresses":["bob@example.com"]}`) // the complaint goes on holding
+	for _, to := range []string{"+15005550199", "ann@example.com", "bob@example.com"} {
+		_, err := r.SendTest(r.ctx, node.TestMessage{To: to, Tenant: "acme", Category: "marketing", Content: map[string]string{"text": "Hello"}})
+		equal(t, "the test to "+to+" is refused", strings.Contains(fmt.Sprint(err), "gets no test"), true)
+	}
 
 	r.after(minute)
 	r.askAs("acme", "POST /v1/users/ann/subscribe", `{"channel":"sms"}`)

@@ -103,11 +103,16 @@ func (l List) Find(address string) (Record, error) {
 	outside, err := l.Read(l.Fingerprints(own)...)
 	r.outside = outside.Fingerprints[0]
 	for _, o := range outside.OptOuts {
-		if o.Kind == apitypes.OptOutStop || o.Cause == ByProvider || o.Cause == ByComplaint {
+		if isShared(o) {
 			r.shared = append(r.shared, o)
 		}
 	}
 	return r, err
+}
+
+// isShared reports whether an opt-out that is on record outside any tenant holds for them all.
+func isShared(o apitypes.OptOut) bool {
+	return o.Kind == apitypes.OptOutStop || o.Cause == ByProvider || o.Cause == ByComplaint
 }
 
 // FindUser returns the record that is kept, in the same way, for a user's id.
@@ -181,6 +186,12 @@ func (r *Record) set(write Writer, o apitypes.OptOut) {
 		writeRow(write, r.outside, o)
 		r.shared = append(r.shared, o)
 		return
+	}
+	// The cause is what makes an opt-out hold for all tenants, so saying the same again must not replace it.
+	for _, old := range r.OptOuts {
+		if slot(old) == slot(o) && old.Kind == o.Kind && isShared(old) && !isShared(o) {
+			o.Cause = old.Cause
+		}
 	}
 	writeRow(write, r.Fingerprints[0], o)
 	r.OptOuts = slices.DeleteFunc(r.OptOuts, func(old apitypes.OptOut) bool { return slot(old) == slot(o) })

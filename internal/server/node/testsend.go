@@ -56,11 +56,11 @@ func (n *Node) SendTest(ctx context.Context, test TestMessage) (TestOutcome, err
 	if err != nil {
 		return TestOutcome{}, err
 	}
-	standing, err := n.OptOuts(ctx, []string{tenant.Qualify(test.Tenant, to)})
+	standing, err := n.core.Delivery.OptOuts.Find(tenant.Qualify(test.Tenant, to))
 	if err != nil {
 		return TestOutcome{}, err
 	}
-	if slices.Contains(standing[0].Blocked, test.Category) {
+	if _, refused := standing.Refusal(test.Category, channel); refused || standing.Retired(n.wallTime()) {
 		return TestOutcome{}, invalid("this address has opted out of %s messages or is retired, so it gets no test either; `beckon opt-out show` says why", test.Category)
 	}
 	content := maps.Clone(test.Content)
