@@ -21,7 +21,8 @@ const releaseRecheck = 100 * time.Millisecond
 // runReleases acts on each change of the pauses and the limits, until ctx ends.
 func (n *Node) runReleases(ctx context.Context) error {
 	failing := false
-	for {
+	// The select alone might pick a change over the end, and begin a release while the node stops.
+	for ctx.Err() == nil {
 		changed := n.pauses.Changed()
 		waiting, err := n.releaseDue(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
@@ -38,9 +39,9 @@ func (n *Node) runReleases(ctx context.Context) error {
 		case <-n.core.Limits.Changed():
 		case <-recheck:
 		case <-ctx.Done():
-			return nil
 		}
 	}
+	return nil
 }
 
 // releaseDue pauses the scenes that have passed their limits, and releases all that
