@@ -23,6 +23,8 @@ type gate struct {
 	open   chan struct{}
 }
 
+func byName(a, b gate) int { return strings.Compare(a.name, b.name) }
+
 type gates struct {
 	mu      sync.Mutex
 	arrived []gate
@@ -78,7 +80,7 @@ func (g *gates) gather() {
 	synctest.Wait()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	slices.SortStableFunc(g.arrived, func(a, b gate) int { return strings.Compare(a.name, b.name) })
+	slices.SortStableFunc(g.arrived, byName)
 	g.waiting, g.arrived = append(g.waiting, g.arrived...), nil
 }
 
@@ -115,6 +117,8 @@ func (w *world) step() bool {
 			p.die(w.disk.afterPowerCut(newDice(w.Uint64()), w.count))
 			return true
 		}
+		// Work may spread over one urgent turn or two, as Go chooses. The dice must not notice.
+		slices.SortStableFunc(p.waiting, byName)
 		at = w.IntN(len(p.waiting))
 		w.log("  %s", p.waiting[at].name)
 	}
