@@ -68,6 +68,8 @@ func TestSimulation(t *testing.T) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	t.Setenv("GODEBUG", "tracebacklabels=1")
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and each start fills it
+	// Garbage that outlasts one collection would raise each next goal, without end.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
 	// With two, a goroutine that is woken would race with the one that woke it.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	editions := projects{plain: loadEditions(t, ""), withKafka: loadEditions(t, kafkaSource)}
