@@ -31,7 +31,7 @@ func (b *bench) startBroker() error {
 	if b.broker != nil {
 		return nil
 	}
-	port := setting("KAFKA_PORT", 39092)
+	port := setting("KAFKA_PORT", 28092)
 	script := func(verb string) error {
 		cmd := exec.Command("scripts/kafka.sh", verb) // not under b.ctx: it must stop after an interrupt too
 		cmd.Env = append(os.Environ(), fmt.Sprint("KAFKA_PORT=", port))
